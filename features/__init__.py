@@ -1,0 +1,26 @@
+"""Threads to numbers: reading, cleaning, handcrafted features, encoders and stored states."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .encoder import Encoder
+    from .errors import DeadpanError
+    from .states import open_states
+    from .transformer import StatesTransformer
+
+__all__ = ["DeadpanError", "Encoder", "StatesTransformer", "open_states"]
+
+# Imported at first use, so that commands which need no model start without torch.
+_HOMES = {
+    "DeadpanError": ".errors",
+    "Encoder": ".encoder",
+    "StatesTransformer": ".transformer",
+    "open_states": ".states",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)
