@@ -1,0 +1,141 @@
+"""Cleaning the text of a thread.
+
+Every pattern is anchored or possessive, so that time stays linear in the length of a post.
+"""
+
+import html
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+import regex
+
+from .expansions import expand
+from .hashtags import split_hashtag
+from .settings import Settings
+from .threads import Thread
+
+
+class Cleaning(Settings):
+    """The `clean` section of the params."""
+
+    style: Literal["natural", "paper"] = "natural"
+    hashtag_marks: bool = True
+    strip_label_tags: bool = False
+
+
+LABEL_TAG = regex.compile(
+    r"(?<![\w&])#(?:sarcasm|sarcastic|sarcastictweet|irony|ironic|not)(?!\w)"
+    r"|(?<![\w/<])/(?:s|sarc|sarcasm)(?![\w/])",
+    regex.IGNORECASE,
+)
+CONTROL = regex.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\p{Cs}]")
+
+_PICTURE = r"\p{Extended_Pictographic}"
+_MODIFIER = r"[\p{Emoji_Modifier}\ufe0e\ufe0f\U000e0020-\U000e007f]"
+_FLAG_HALF = r"\p{Regional_Indicator}"
+_EMOJI = rf"{_PICTURE}{_MODIFIER}*+(?:\u200d{_PICTURE}{_MODIFIER}*+)*+|{_FLAG_HALF}{{2}}"
+_ENTITY = regex.compile(r"&(?:amp;)*+(#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|[a-zA-Z]{2,8};)?")
+
+
+def _rules(*pairs: tuple[str, str]) -> list[tuple[regex.Pattern[str], str]]:
+    return [(regex.compile(pattern), replacement) for pattern, replacement in pairs]
+
+
+_CHARACTERS = _rules(
+    (r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]", ""),
+    (r"\p{Cs}", "\ufffd"),
+    (r"[\s\p{Cc}]++", " "),
+    (r"[‘’ʼ´]", "'"),
+)
+_MENTIONS_AND_LINKS = _rules(
+    (r"\[([^\[\]]{0,300}+)\] ?\(https?://[^\s()]{1,2000}+\)", r"\1"),
+    (r"(?i)<url>|<user>|\bhttpurl\b", " "),
+    (r"(?i)(?:https?://|(?<![\w@.])(?:www\.|t\.co/|bit\.ly/|pic\.twitter\.com/))\S*+", " "),
+    (r"(?:^ ?\. ?)?(?<!\w)(?:@\w++|(?<!/)/?u/[\w-]{3,}+)(?: ?' ?s\b)?", " "),
+    (r" {2,}+", " "),
+)
+_SPLIT_TOKENS = _rules(
+    (r"(?i)(?<=n) ?' ?(?=t\b)", "'"),
+    (r"(?i)(?<=\w)(?: ' |' | ')(?=(?:s|re|ve|ll|d|m)(?![\w'-]))", "'"),
+    (r"(?i)(?<=\w) (?=n't\b)", ""),
+    (r"(?i)\b(y|c|o|ma) ' (all|mon|clock|am)\b", r"\1'\2"),
+    (r"(?i)\bol '", "ol'"),
+    (r"(?i)(?<!\w)' (?=em\b)", "'"),
+    (r"(?<=\b\p{Lu}) \. (?=\p{Lu} \.)", "."),
+    (rf" (?={_MODIFIER}|\u200d)", ""),
+    (rf"(?<=\u200d) (?={_PICTURE})", ""),
+    (rf"({_FLAG_HALF}) ?({_FLAG_HALF})", r"\1\2"),
+    (rf"({_EMOJI})", r" \1 "),
+    (r" {2,}+", " "),
+)
+_SPLIT_PUNCTUATION = _rules(
+    # Only before marks that end a word, so that ":)" and ".5" keep their space.
+    (r" (?=[,.!?;:%…]++(?: |$)|[)\]”])", ""),
+    (r"(?<=(?:^| )[(\[“]) |(?<=[$£€]) (?=\d)", ""),
+    (r'(?<=^| )" ([^"]{1,400}?) "(?=[ ,.!?]|$)', r'"\1"'),
+    (r"(?<=^| )' ([^']{1,100}?) '(?=[ ,.!?]|$)", r"'\1'"),
+)
+_PAPER = _rules(
+    (r"(?<=\w)['-](?=\w)|(?<=\b\w)\.(?=\w\b)", ""),
+    (r"[\p{P}$+<=>^`|~]++", " "),
+)
+_HASHTAG = regex.compile(r"#(\w*?\p{L}\w*+)")
+# One step can uncover work for an earlier one, as when dropping a mention joins "isn" and "' t".
+_MAX_PASSES = 8
+
+
+def clean_both(threads: Sequence[Thread], cleaning: Cleaning) -> tuple[list[Thread], list[Thread]]:
+    """Clean for the encoders, and with case and punctuation kept for handcrafted features."""
+    styled = [_clean_thread(thread, cleaning) for thread in threads]
+    if cleaning.style == "natural":
+        return styled, styled
+    natural = cleaning.model_copy(update={"style": "natural"})
+    return styled, [_clean_thread(thread, natural) for thread in threads]
+
+
+def _clean_thread(thread: Thread, cleaning: Cleaning) -> Thread:
+    """Clean the response and every turn; a turn that becomes empty keeps its place."""
+    return replace(
+        thread,
+        response=clean_text(thread.response, cleaning),
+        context=tuple(clean_text(turn, cleaning) for turn in thread.context),
+    )
+
+
+def clean_text(text: str, cleaning: Cleaning) -> str:
+    """Clean one post, so that cleaning it again changes no word."""
+    for _ in range(_MAX_PASSES):
+        before, text = text, _clean_once(text, cleaning)
+        if text == before:
+            break
+    return text
+
+
+def _clean_once(text: str, cleaning: Cleaning) -> str:
+    text = _ENTITY.sub(lambda match: html.unescape(f"&{match[1] or ''}"), text)
+    text = _apply(_CHARACTERS, text)
+    # Normalising sorts a run of combining marks in quadratic time.
+    if not regex.search(r"\p{M}{64}", text):
+        text = unicodedata.normalize("NFC", text)
+    if cleaning.strip_label_tags:
+        text = LABEL_TAG.sub(" ", text)
+    text = _apply(_MENTIONS_AND_LINKS, text)
+    mark = "#" if cleaning.hashtag_marks else ""
+    text = _HASHTAG.sub(lambda match: _space(match) + mark + split_hashtag(match[1]), text)
+    text = _apply(_SPLIT_PUNCTUATION, expand(_apply(_SPLIT_TOKENS, text)).strip())
+    if cleaning.style == "paper":
+        text = _apply(_PAPER, text.lower())
+    return " ".join(text.split())
+
+
+def _space(hashtag: regex.Match[str]) -> str:
+    """Part a hashtag from the word that it is glued to."""
+    return " " if hashtag.string[hashtag.start() - 1 : hashtag.start()].isalnum() else ""
+
+
+def _apply(rules: list[tuple[regex.Pattern[str], str]], text: str) -> str:
+    for pattern, replacement in rules:
+        text = pattern.sub(replacement, text)
+    return text

@@ -1,0 +1,74 @@
+"""Expanding contractions and slang."""
+
+import regex
+
+_NEGATED = "is are was were do does did has have had could should would must might need"
+_SUBJECTS = "it that there here what who where how he she"
+
+
+def _pairs(table: str) -> dict[str, str]:
+    return dict(entry.strip().split(" ", 1) for entry in table.split(","))
+
+
+# Forms that are also ordinary words (ill, well, were, wont, cant, lets, id, hell) are left out.
+_WORDS = {
+    **{f"{verb}n{mark}t": f"{verb} not" for verb in _NEGATED.split() for mark in ("'", "")},
+    **{f"{subject}'s": f"{subject} is" for subject in _SUBJECTS.split()},
+    **_pairs(
+        """can't can not, won't will not, shan't shall not, ain't is not, aint is not,
+        let's let us, i'm I am, im I am, ive I have, youre you are, theyre they are, thats that is,
+        whats what is, y'all you all, yall you all, ol' old, 'em them, 'til until, 'cause because,
+        c'mon come on, cmon come on, gonna going to, wanna want to, gotta got to, kinda kind of,
+        sorta sort of, outta out of, gimme give me, lemme let me, dunno do not know,
+        imma I am going to, coulda could have, shoulda should have, woulda would have, u you,
+        ur your, cuz because, coz because, bcuz because, tho though, thru through, pls please,
+        plz please, thx thanks, ppl people, abt about, b4 before, gr8 great, 2day today,
+        tmrw tomorrow, prolly probably, srsly seriously, rly really, obvs obviously,
+        idk I do not know, idc I do not care, ikr I know right, imo in my opinion,
+        imho in my humble opinion, tbh to be honest, tbf to be fair, btw by the way,
+        fyi for your information, omg oh my god, smh shaking my head, nvm never mind,
+        irl in real life, iirc if I remember correctly, afaik as far as I know,
+        ngl not going to lie, jk just kidding"""
+    ),
+}
+_ENDINGS = _pairs("re are, ve have, ll will, d would")
+_INITIALISMS = frozenset(
+    regex.findall(
+        r"\w+", "u idk idc ikr imo imho tbh tbf btw fyi omg smh nvm irl iirc afaik ngl jk"
+    )
+)
+
+# Not inside an address, a path or an abbreviation: me@ur.org, u/name, U.S., u-turn.
+_CANDIDATE = regex.compile(r"(?<![\w'@/]|\w[.-])'?\w++(?:'\w++)*+'?(?![@/]|[.-]\w)")
+
+
+def expand(text: str) -> str:
+    """Write out contractions and slang in a text whose apostrophes are straight."""
+    return _CANDIDATE.sub(lambda match: _expand_quoted(match[0]), text)
+
+
+def _expand_quoted(word: str) -> str:
+    if "'" not in word or word.lower() in _WORDS:
+        return _expand_word(word)
+    core = word.strip("'")
+    return word.replace(core, _expand_word(core), 1)
+
+
+def _expand_word(word: str) -> str:
+    parts, endings = word.split("'"), []
+    while len(parts) > 1 and parts[-2].isalpha() and parts[-1].lower() in _ENDINGS:
+        ending = parts.pop()
+        full = _ENDINGS[ending.lower()]
+        endings.append(full.upper() if ending.isupper() else full)
+    stem = "'".join(parts)
+    return " ".join([_look_up(stem), *reversed(endings)])
+
+
+def _look_up(word: str) -> str:
+    full = _WORDS.get(word.lower())
+    if full is None:
+        return word
+    # Capitals in IMO are spelling; in DON'T they are shouting, which the features count.
+    if word.isupper() and word.lower() not in _INITIALISMS:
+        return full.upper()
+    return full[0].upper() + full[1:] if word[0].isupper() else full

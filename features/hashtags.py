@@ -1,0 +1,65 @@
+"""Splitting hashtags into words with ekphrasis's segmenter, offline."""
+
+from collections import Counter
+from functools import cache, lru_cache
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+import regex
+
+# The segmenter recurses once a letter and slows quadratically. No real hashtag is this long.
+_MAX_LETTERS = 60
+_PIECE = regex.compile(r"\d++(?:st|nd|rd|th|s)?+(?!\p{Ll})|\d++|\p{Lu}{2,}+s(?!\p{Ll})|[^\d_]++")
+_CASE_CHANGE = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})(?!\p{Lu}s$)")
+# The word counts are from 2006, and would split these.
+_NEWER_WORDS = """
+    antifa bitcoin brexit covid emoji facepalm flotus hashtag instagram ipad iphone lgbtq lmao
+    maga netflix obamacare potus retweet selfie selfies snapchat tiktok tweets whatsapp yolo
+"""
+_NEWER_COUNT = 5_000_000
+
+
+def split_hashtag(tag: str) -> str:
+    """Turn a hashtag's body into words, keeping its case: `ILoveMondays` -> `I Love Mondays`."""
+    pieces = [piece for run in _PIECE.findall(tag) for piece in _CASE_CHANGE.split(run)]
+    return " ".join(word for piece in pieces for word in _segment(piece))
+
+
+@lru_cache(maxsize=50_000)
+def _segment(piece: str) -> tuple[str, ...]:
+    if not (piece.isascii() and piece.isalpha() and 3 < len(piece) <= _MAX_LETTERS):
+        return (piece,)
+    words, start = [], 0
+    for word in _load_segmenter().segment(piece.lower()).split():
+        words.append(piece[start : start + len(word)])
+        start += len(word)
+    if len(words) == 1:
+        return (piece,)
+    # The first word keeps the mark, so cleaning again would segment it alone.
+    return (*_segment(words[0]), *words[1:])
+
+
+@cache
+def _load_segmenter() -> Any:
+    from ekphrasis.classes.segmenter import Pdist, Segmenter
+
+    class OfflineSegmenter(Segmenter):
+        # The parent's constructor downloads its counts, with no timeout or checksum.
+        def __init__(self) -> None:
+            unigrams = _read_counts("unigrams.txt")
+            unigrams.update(dict.fromkeys(_NEWER_WORDS.split(), _NEWER_COUNT))
+            self.N, self.L = unigrams.total(), 20
+            self.Pw = Pdist(unigrams, self.N, self.unk_probability)
+            self.P2w = Pdist(_read_counts("bigrams.txt"), self.N)
+
+    return OfflineSegmenter()
+
+
+def _read_counts(name: str) -> Counter[str]:
+    path = Path(str(distribution("wordsegment").locate_file(f"wordsegment/{name}")))
+    counts: Counter[str] = Counter()
+    for line in path.read_text(encoding="utf-8").splitlines():
+        words, count = line.split("\t")
+        counts[words.replace(" ", "_")] += int(count)
+    return counts

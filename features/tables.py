@@ -1,0 +1,84 @@
+"""Tables that stages pass on (Parquet, matched by row id), and tables for people (CSV)."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+
+from .corpus import Key
+from .errors import DeadpanError, first_line
+from .files import publish
+
+_FORMULA = re.compile(r"\s*+[=+\-@＝＋－＠]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d++(?:[.,]\d++)?(?:[eE][+-]?\d++)?")
+
+
+def match_rows(have: Sequence[Key], want: Sequence[Key], path: Path) -> np.ndarray:
+    """Return where each wanted row is in a file, which must hold those rows and no others."""
+    places = {key: index for index, key in enumerate(have)}
+    if odd := sorted(places.keys() ^ set(want)):
+        problem = "has the unknown" if odd[0] in places else "lacks the"
+        problem += f' {odd[0][0]} row "{odd[0][1]}" ({len(odd)} rows differ)'
+    elif len(have) != len(want):
+        problem = "repeats a row"
+    else:
+        return np.array([places[key] for key in want], int)
+    raise DeadpanError(f"{path} {problem}.\nRun `dvc repro` to bring it up to date.")
+
+
+def write_table(path: Path, keys: Sequence[Key], columns: Mapping[str, np.ndarray]) -> None:
+    """Publish columns as Parquet, beside each row's split and id."""
+    import pyarrow
+    import pyarrow.parquet
+
+    for name, column in columns.items():
+        if not np.isfinite(column).all():
+            raise DeadpanError(f"{name} holds NaN or infinity, so {path} is not written.")
+    names = {"split": [split for split, _ in keys], "id": [row for _, row in keys]}
+    texts = {name: pyarrow.array(values, pyarrow.string()) for name, values in names.items()}
+    with publish(path) as scratch:
+        table = pyarrow.table({**texts, **columns})
+        pyarrow.parquet.write_table(table, scratch, write_page_checksum=True)
+
+
+def read_table(path: Path, keys: Sequence[Key]) -> dict[str, np.ndarray]:
+    """Read a table's columns, with the rows in the order of `keys`."""
+    import pyarrow
+    import pyarrow.parquet
+
+    try:
+        with path.open("rb") as file:
+            table = pyarrow.parquet.ParquetFile(file, page_checksum_verification=True).read()
+    except FileNotFoundError:
+        raise
+    except (pyarrow.ArrowException, OSError) as error:
+        raise DeadpanError(
+            f"{path} is damaged: {first_line(error)}\nDelete it and run `dvc repro --no-run-cache`."
+        ) from None
+    have = list(zip(table["split"].to_pylist(), table["id"].to_pylist(), strict=True))
+    order = match_rows(have, keys, path)
+    return {name: table[name].to_numpy()[order] for name in table.column_names[2:]}
+
+
+def write_csv_rows(file: TextIO, rows: Iterable[Iterable[Any]]) -> None:
+    """Write rows as CSV in which no text is a formula to a spreadsheet."""
+    csv.writer(file).writerows(map(_write_cell, row) for row in rows)
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
+    """Publish a CSV file."""
+    with publish(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        write_csv_rows(file, [header])
+        write_csv_rows(file, rows)
+
+
+def _write_cell(value: Any) -> Any:
+    if isinstance(value, list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
+        return "'" + value
+    return value
