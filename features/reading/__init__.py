@@ -1,0 +1,1 @@
+"""The one reader behind every command: any table or text file in, threads out."""

@@ -1,0 +1,117 @@
+"""Excel workbooks and Parquet files."""
+
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain, islice, zip_longest
+from typing import Any
+
+from ..errors import DeadpanError, first_line
+from .columns import quote_names
+from .grid import N_HEADER_LINES, Line, Record, is_blank, rate_header, read_grid
+from .limits import check_growth
+from .source import Source
+
+
+def read_parquet(source: Source) -> Iterator[Record]:
+    """Stream a Parquet file's rows."""
+    import pyarrow.parquet
+
+    with _parsing(source, "Parquet file"):
+        about = pyarrow.parquet.read_metadata(source.path)
+        n_unpacked = sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups))
+        check_growth(source.name, source.path.stat().st_size, n_unpacked)
+        # As dictionaries, converted singly, so that a huge repeated value is refused at once.
+        paths = [about.schema.column(n).path for n in range(about.num_columns)]
+        with pyarrow.parquet.ParquetFile(source.path, read_dictionary=paths) as file:
+            batches = file.iter_batches(batch_size=256)
+            rows = (
+                batch.slice(n, 1).to_pylist()[0] for batch in batches for n in range(len(batch))
+            )
+            for number, row in enumerate(rows, 1):
+                yield f"{source.name}, row {number}", row
+
+
+def read_workbook(source: Source) -> Iterator[Record]:
+    """Stream the rows of the named worksheet, or of the only one that has a text column."""
+    import openpyxl
+
+    with _parsing(source, "xlsx workbook"), source.path.open("rb") as file:
+        n_unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
+        check_growth(source.name, source.path.stat().st_size, n_unpacked)
+        with warnings.catch_warnings(action="ignore"):
+            typed, computed = (
+                openpyxl.load_workbook(file, read_only=True, data_only=data_only)
+                for data_only in (False, True)
+            )
+        name, header_row = _choose_sheet(source, typed, computed)
+        lines = _read_sheet(typed[name], computed[name])
+        # A worksheet leaves out the empty cells that end a row.
+        top = list(islice(lines, max(header_row, N_HEADER_LINES)))
+        width = max((len(cells) for _, cells in top), default=0)
+        padded = ((n, [*cells, *[None] * (width - len(cells))]) for n, cells in chain(top, lines))
+        yield from read_grid(source, padded, header_row)
+
+
+def _choose_sheet(source: Source, typed: Any, computed: Any) -> tuple[str, int]:
+    reading, names = source.reading, [sheet.title for sheet in typed.worksheets]
+    if reading.sheet is not None and reading.sheet not in names:
+        raise DeadpanError(
+            f'{source.name} has no sheet "{reading.sheet}", only {quote_names(names)}. '
+            "Correct --sheet."
+        )
+    filled, headed = {}, {}
+    for name in [reading.sheet] if reading.sheet else names:
+        top = list(islice(_read_sheet(typed[name], computed[name]), N_HEADER_LINES))
+        if rows := [n for n, cells in top if not all(map(is_blank, cells))]:
+            filled[name] = rows[0]
+        ratings = [(rating, -n) for n, cells in top if (rating := rate_header(cells, reading))]
+        # Further down, a loose match is more likely a post than a header.
+        ratings = [(r, n) for r, n in ratings if r[0] > 1 or r[1] or -n in rows[:3]]
+        if ratings:
+            headed[name] = -max(ratings)[1]
+    found = headed or filled or {reading.sheet or names[0]: 1}
+    if len(found) > 1:
+        raise DeadpanError(
+            f"{source.name}: the sheets {quote_names(list(found))} could each hold the posts.\n"
+            "Name the right one with --sheet."
+        )
+    [(name, header_row)] = found.items()
+    return name, header_row if reading.header_row is None else reading.header_row
+
+
+def _read_sheet(typed: Any, computed: Any) -> Iterator[Line]:
+    # Some writers declare a wrong size, which would cut rows off.
+    typed.reset_dimensions()
+    computed.reset_dimensions()
+    rows = zip(typed.iter_rows(), computed.iter_rows(values_only=True), strict=True)
+    for number, (cells, values) in enumerate(rows, 1):
+        yield number, [_read_cell(cell, value) for cell, value in zip_longest(cells, values)]
+
+
+def _read_cell(cell: Any, value: Any) -> Any:
+    from openpyxl.utils.escape import unescape
+
+    # A post that starts with "=" is saved as a formula that has no value, or an error for one.
+    if cell.data_type == "f" and (value is None or str(value).startswith("#")):
+        value = cell.value
+    if isinstance(value, str):
+        return unescape(value).replace("\r\n", "\n")
+    if type(value) is int and set(cell.number_format) == {"0"} and len(cell.number_format) > 1:
+        return str(value).zfill(len(cell.number_format))
+    return value
+
+
+@contextmanager
+def _parsing(source: Source, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except DeadpanError:
+        raise
+    # A damaged file surfaces as whatever the zip, XML or Thrift parser that met it raises.
+    except Exception as error:
+        raise DeadpanError(
+            f"{source.name} is not a readable {kind}: {first_line(error)}\n"
+            "Save it again, or export it as CSV."
+        ) from None

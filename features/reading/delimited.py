@@ -1,0 +1,186 @@
+"""Delimited tables and plain text, told apart by their content."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import regex
+
+from ..errors import DeadpanError
+from .columns import quote_names
+from .grid import N_HEADER_LINES, Line, Record, is_blank, rate_header, read_grid
+from .limits import MAX_ROW_BYTES, refuse_row
+from .source import Source
+
+_DELIMITERS = ("\t", ",", ";", "|")
+# For a table of one column, in which commas are text.
+_NO_DELIMITER = "\U0010ffff"
+_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
+_QUOTED = regex.compile(r'"(?:[^"]|"")*+"')
+
+
+@dataclass(frozen=True)
+class _Table:
+    delimiter: str
+    header_row: int
+
+
+def read_delimited(source: Source) -> Iterator[Record]:
+    """Read a table if the content is one, else a post a line."""
+    # The limit is the process's, so it is only ever raised. Rows are limited below.
+    csv.field_size_limit(max(csv.field_size_limit(), 4 * MAX_ROW_BYTES))
+    table = None if source.reading.format == "text" else _find_table(source)
+    if table is None:
+        for number, line in enumerate(source.lines(), 1):
+            if line.strip():
+                yield source.where(number), {"text": line.removesuffix("\n")}
+        return
+    is_quoted = source.reading.quoting == "csv" or (
+        source.reading.quoting is None and _uses_quotes(source, table)
+    )
+    yield from read_grid(source, _split(source, table, is_quoted), table.header_row)
+
+
+def _find_table(source: Source) -> _Table | None:
+    reading = source.reading
+    stop = (reading.header_row or 0) + 2 * N_HEADER_LINES
+    lines = [(n, line) for n, line in enumerate(islice(source.lines(), stop), 1) if line.strip()]
+    if not lines:
+        return None
+    flags = (reading.format, reading.delimiter, reading.header_row, reading.text_column)
+    is_table = source.suffix in _TABLE_SUFFIXES or any(flag is not None for flag in flags)
+    delimiters = [_parse_delimiter(reading.delimiter)] if reading.delimiter else _DELIMITERS
+    splits = {d: [(n, _split_loosely(line, d)) for n, line in lines] for d in delimiters}
+    if reading.header_row is not None:
+        first = next((i for i, (n, _) in enumerate(lines) if n >= reading.header_row), 0)
+        widest = max(delimiters, key=lambda d: (len(splits[d][first][1]) > 1, d == "\t"))
+        is_split = len(splits[widest][first][1]) > 1
+        return _Table(widest if is_split else _NO_DELIMITER, reading.header_row)
+    candidates = []
+    for delimiter, rows in splits.items():
+        for index, (number, cells) in enumerate(rows[:N_HEADER_LINES]):
+            rating = rate_header(cells, reading)
+            if rating and _can_be_header(rows, index, rating, is_table, delimiter):
+                is_single = len(cells) == 1
+                table = _Table(_NO_DELIMITER if is_single else delimiter, number)
+                candidates.append(((rating, -number, len(cells)), table))
+    shaped = [rows for delimiter, rows in splits.items() if _looks_tabular(rows, delimiter)]
+    # Above rows of several cells, a lone "Tweets" is a title.
+    if shaped:
+        candidates = [(key, t) for key, t in candidates if t.delimiter != _NO_DELIMITER]
+    if candidates:
+        return max(candidates, key=lambda candidate: candidate[0])[1]
+    if is_table or shaped:
+        widest = max((rows[0][1] for rows in shaped or splits.values()), key=len)
+        raise DeadpanError(
+            f"{source.name} looks like a table, but no header names a text column. Its first row "
+            f"is {quote_names(widest)}.\nName the column with --text-column (with --header-row 0, "
+            "by number), or read a post a line with --format text."
+        )
+    return None
+
+
+def _can_be_header(
+    rows: list[tuple[int, list[str]]],
+    index: int,
+    rating: tuple[int, int, int],
+    is_table: bool,
+    delimiter: str,
+) -> bool:
+    """Tell a header from a post such as "Nice comment, genius"."""
+    n_roles, is_exact, _ = rating
+    cells, above = rows[index][1], rows[:index]
+    n_filled = sum(not is_blank(cell) for cell in cells)
+    if len(cells) == 1:
+        if any(other in cells[0] for other in _DELIMITERS):
+            return False
+        if is_table:
+            return index == 0 or bool(is_exact and index < 4)
+        return bool(is_exact and index == 0)
+    # Rows above that are as full as this one are data, so this is a post in a headless table.
+    n_full_above = sum(sum(not is_blank(c) for c in row) >= max(n_filled, 2) for _, row in above)
+    if is_exact and n_roles > 1:
+        return True
+    if n_full_above > bool(is_exact):
+        return False
+    return is_table or bool(is_exact and index == 0) or _looks_tabular(rows[index:], delimiter)
+
+
+def _looks_tabular(rows: list[tuple[int, list[str]]], delimiter: str) -> bool:
+    """Say whether most rows have one width, and the delimiter isn't spaced as in prose."""
+    widths = [len(cells) for _, cells in rows]
+    width = max(set(widths), key=widths.count, default=0)
+    if width < 2 or len(rows) < 2 or widths.count(width) <= 0.6 * len(rows):
+        return False
+    usual = [cells for _, cells in rows if len(cells) == width]
+    n_spaced = sum(all(cell.startswith(" ") for cell in cells[1:]) for cells in usual)
+    return delimiter == "\t" or n_spaced < len(usual) / 2
+
+
+def _parse_delimiter(flag: str) -> str:
+    delimiter = "\t" if flag in ("tab", "\\t") else flag
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        raise DeadpanError(f'--delimiter is "{flag}", but must be one character, or "tab".')
+    return delimiter
+
+
+def _split_loosely(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line.removesuffix("\n")], delimiter=delimiter))
+
+
+def _uses_quotes(source: Source, table: _Table) -> bool:
+    """Decide from the whole file whether quotes wrap cells or are text."""
+    if table.delimiter == _NO_DELIMITER:
+        return True
+    width, has_stray, has_escape, has_wrapped = None, False, False, False
+    for number, cells in _split(source, table, is_quoted=False):
+        if number < table.header_row or all(map(is_blank, cells)):
+            continue
+        is_first, width = width is None, width or len(cells)
+        if len(cells) != width:
+            return True
+        for cell in (cell for cell in cells if '"' in cell):
+            if not _QUOTED.fullmatch(cell):
+                has_stray = True
+            else:
+                has_wrapped = True
+                has_escape |= is_first or cell == '""' or '"' in cell[1:-1] or "," in cell
+    if table.delimiter != "\t" or has_stray or has_escape:
+        return not has_stray
+    if has_wrapped:
+        source.warn(
+            "quotes",
+            f"{source.name}: quotes around whole cells are kept as text. --quoting csv drops them.",
+        )
+    return False
+
+
+def _split(source: Source, table: _Table, is_quoted: bool) -> Iterator[Line]:
+    """Yield each row's first line and cells. A title is never parsed, as it may hold a quote."""
+    lines = enumerate(source.lines(), 1)
+    for number, line in islice(lines, max(table.header_row - 1, 0)):
+        yield number, line.split(table.delimiter)
+    if not is_quoted:
+        for number, line in lines:
+            yield number, line.removesuffix("\n").split(table.delimiter)
+        return
+    start, size = None, 0
+
+    def feed(lines: Iterable[tuple[int, str]]) -> Iterator[str]:
+        nonlocal start, size
+        for number, line in lines:
+            start, size = start or number, size + len(line)
+            if size > MAX_ROW_BYTES + 1:
+                raise refuse_row(source.where(start))
+            yield line
+
+    try:
+        for cells in csv.reader(feed(lines), delimiter=table.delimiter, strict=True):
+            yield start or 0, cells
+            start, size = None, 0
+    except csv.Error as error:
+        raise DeadpanError(
+            f"{source.where(start or 1)}: the quotes don't pair up ({error}).\n"
+            "Correct them, or pass --quoting none if quotes are ordinary text in this file."
+        ) from None
