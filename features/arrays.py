@@ -1,0 +1,57 @@
+"""The states of some threads, held in memory and arranged by side."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from .state_set import StateSet
+from .views import SIDES, Passage
+
+
+class StatesSource(Protocol):
+    """What heads read, whether it comes from a file or from a live encoder."""
+
+    def mean(self, side: str = ...) -> np.ndarray: ...
+    def tokens(self, layer: int, side: str = ...) -> np.ndarray: ...
+    def offsets(self, side: str = ...) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class HeldStates:
+    """Arrays named as in a states file, but with `<side>/lengths` in place of offsets."""
+
+    arrays: Mapping[str, np.ndarray]
+
+    def mean(self, side: str = "response") -> np.ndarray:
+        """Return (rows, layers + 1, width)."""
+        return self.arrays[f"{side}/mean"]
+
+    def tokens(self, layer: int, side: str = "response") -> np.ndarray:
+        """Return (tokens, width)."""
+        return self.arrays[f"{side}/tokens/{layer}"]
+
+    def offsets(self, side: str = "response") -> np.ndarray:
+        """Return (rows + 1,)."""
+        return np.concatenate([[0], self.arrays[f"{side}/lengths"].cumsum()])
+
+
+def arrange(
+    state_set: StateSet, passages: Sequence[Passage], entries: Sequence[Mapping[str, np.ndarray]]
+) -> HeldStates:
+    """Arrange passages' entries by side. Each thread's passages follow one another."""
+    assert state_set.layers is not None
+    arrays, views = {}, SIDES[state_set.view]
+    for first, sides in enumerate(views):
+        rows = list(zip(passages[first :: len(views)], entries[first :: len(views)], strict=True))
+        layers = [np.array([e[f"mean/{n}"] for _, e in rows]) for n in range(state_set.layers + 1)]
+        for span, side in enumerate(sides):
+            cuts = [slice(sum(p.spans[:span]), sum(p.spans[: span + 1])) for p, _ in rows]
+            pairs = list(zip(rows, cuts, strict=True))
+            arrays[f"{side}/mean"] = np.stack([layer[:, span] for layer in layers], axis=1)
+            arrays[f"{side}/lengths"] = np.array([passage.spans[span] for passage, _ in rows])
+            arrays[f"{side}/token_ids"] = np.concatenate([p.tokens[0, c] for (p, _), c in pairs])
+            for name in (f"tokens/{layer}" for layer in state_set.token_layers):
+                arrays[f"{side}/{name}"] = np.concatenate([e[name][c] for (_, e), c in pairs])
+    return HeldStates(arrays)

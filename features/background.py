@@ -1,0 +1,28 @@
+"""Overlapping preparation with the encoder's work."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def map_ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Map in order on a second thread, which keeps one item ahead of the caller."""
+    with ThreadPoolExecutor(1) as pool:
+        pending = None
+        for item in items:
+            pending, earlier = pool.submit(function, item), pending
+            if earlier:
+                yield earlier.result()
+        if pending:
+            yield pending.result()
+
+
+def split_chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    """Cut a stream into lists of at most `size` items."""
+    stream = iter(items)
+    while chunk := list(islice(stream, size)):
+        yield chunk

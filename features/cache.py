@@ -1,0 +1,62 @@
+"""Looking after the cache folder: sizes, verification and pruning."""
+
+import re
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from .files import PARTIAL, cache_folder, read_json, remove
+from .store import FORMAT_VERSION, SUFFIX, DamagedShardError, discard, verify_shard
+
+# Writing a shard takes seconds, so an older scratch file has no living writer.
+_STALE_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One encoder revision's shards at one precision."""
+
+    folder: Path
+    about: dict[str, str]
+    shards: list[Path]
+    n_bytes: int
+    idle_days: float
+
+
+def list_entries() -> list[Entry]:
+    """Describe what the cache holds. Anything that deadpan didn't write there is left out."""
+    entries = []
+    for folder in sorted((cache_folder() / f"v{FORMAT_VERSION}").glob("*/")):
+        if not re.fullmatch(r"[0-9a-f]{24}", folder.name) or folder.is_symlink():
+            continue
+        try:
+            about = read_json(folder / "about.json")
+        except (FileNotFoundError, ValueError):
+            about = {}
+        files = {path: path.stat() for path in folder.glob(f"*{SUFFIX}")}
+        idle_days = (time.time() - folder.stat().st_mtime) / 86400
+        n_bytes = sum(status.st_size for status in files.values())
+        entries.append(Entry(folder, about, sorted(files), n_bytes, idle_days))
+    return entries
+
+
+def verify(entry: Entry) -> int:
+    """Remove an entry's damaged shards, and count them."""
+    n_damaged = 0
+    for shard in entry.shards:
+        try:
+            verify_shard(shard)
+        except DamagedShardError:
+            discard(shard)
+            n_damaged += 1
+    return n_damaged
+
+
+def remove_leftovers(entry: Entry) -> int:
+    """Remove the scratch files of killed runs, and return their size."""
+    n_bytes = 0
+    for path in entry.folder.glob(f".*{PARTIAL}"):
+        if time.time() - path.stat().st_mtime > _STALE_SECONDS:
+            n_bytes += path.stat().st_size
+            remove(path)
+    return n_bytes

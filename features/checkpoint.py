@@ -1,0 +1,113 @@
+"""Finding an encoder's files, and naming exactly which weights they hold."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from .errors import DeadpanError, first_line
+from .files import hash_file
+
+_SMALL_FILES = ["config.json", "tokenizer*", "vocab*", "merges.txt", "*_tokens*.json", "*.model"]
+# In order of preference: a Hub repository often holds the same weights several times.
+_WEIGHTS = [
+    ["model.safetensors", "model-*-of-*.safetensors", "model.safetensors.index.json"],
+    ["pytorch_model.bin", "pytorch_model-*-of-*.bin", "pytorch_model.bin.index.json"],
+]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """An encoder on disk; `revision` is a Hub commit, or a hash of a local folder's files."""
+
+    model_id: str
+    revision: str
+    folder: Path
+
+    @property
+    def is_local(self) -> bool:
+        """Whether users can change the files in place."""
+        return self.revision.startswith("sha256:")
+
+
+def locate(model_id: str, revision: str | None = None) -> Checkpoint:
+    """Find a local folder or a Hub model, asking the network only for what is not on disk."""
+    folder = Path(model_id).expanduser()
+    if folder.is_dir():
+        return _locate_local(model_id, folder, revision)
+    if folder.is_absolute() or model_id.startswith("."):
+        raise DeadpanError(f"encoder folder {model_id} does not exist. Correct the path.")
+    folder = _find_downloaded(model_id, revision) or _download(model_id, revision)
+    return Checkpoint(model_id, folder.name, folder)
+
+
+def _locate_local(model_id: str, folder: Path, revision: str | None) -> Checkpoint:
+    if not _has_model(folder):
+        raise DeadpanError(
+            f"encoder folder {model_id} lacks config.json or its weights.\n"
+            "Write it with the model's and the tokenizer's save_pretrained."
+        )
+    listing = "".join(f"{path.name} {hash_file(path)}\n" for path in list_model_files(folder))
+    found = "sha256:" + hashlib.sha256(listing.encode()).hexdigest()
+    if revision not in (None, found):
+        raise DeadpanError(
+            f"encoder folder {model_id} holds revision {found}, but {revision} is needed.\n"
+            "Restore the folder's files, or train again with the present ones."
+        )
+    return Checkpoint(model_id, found, folder.resolve())
+
+
+def _find_downloaded(model_id: str, revision: str | None) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(model_id, "config.json", revision=revision)
+    except ValueError:
+        return None
+    folder = Path(config).parent if isinstance(config, str) else None
+    return folder if folder and _has_model(folder) and _has_vocabulary(folder) else None
+
+
+def _download(model_id: str, revision: str | None) -> Path:
+    from huggingface_hub import snapshot_download
+
+    try:
+        # Weights come last, so that a folder which has them is complete.
+        for patterns in (_SMALL_FILES, *_WEIGHTS):
+            folder = Path(snapshot_download(model_id, revision=revision, allow_patterns=patterns))
+            if patterns is not _SMALL_FILES and _has_model(folder):
+                return folder
+        reason = "it has no config.json or no PyTorch weights"
+    # The client raises its own, its HTTP library's and the operating system's errors.
+    except Exception as error:
+        reason = first_line(error)
+    raise DeadpanError(
+        f'encoder "{model_id}" is not a local folder and could not be downloaded: {reason}\n'
+        "Check its id, its revision and the network, or give the path of a folder that holds it."
+    )
+
+
+def _has_model(folder: Path) -> bool:
+    return (folder / "config.json").is_file() and bool(_list_weights(folder))
+
+
+def _has_vocabulary(folder: Path) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in ("tokenizer.json", "vocab*", "*.model"))
+
+
+def _list_weights(folder: Path) -> list[Path]:
+    for whole, _, index in _WEIGHTS:
+        if (folder / whole).is_file():
+            return [folder / whole]
+        if (folder / index).is_file():
+            names = set(json.loads((folder / index).read_bytes())["weight_map"].values())
+            parts = [folder / name for name in sorted(names)]
+            if all(part.is_file() for part in parts):
+                return parts
+    return []
+
+
+def list_model_files(folder: Path) -> list[Path]:
+    """List the files of a folder that decide an encoder's states."""
+    small = {path for pattern in _SMALL_FILES for path in folder.glob(pattern) if path.is_file()}
+    return sorted(small) + _list_weights(folder)

@@ -1,0 +1,25 @@
+"""Choosing the device and the precision that a model runs in."""
+
+import torch
+
+from .errors import DeadpanError, first_line
+
+
+def pick_device(name: str) -> torch.device:
+    """Resolve "auto" to CUDA, MPS or the CPU, and check that a named device exists."""
+    if name == "auto":
+        has_mps = torch.backends.mps.is_available()
+        name = "cuda" if torch.cuda.is_available() else "mps" if has_mps else "cpu"
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise DeadpanError(
+            f'device "{name}" can\'t be used: {first_line(error)}\nUse auto, cpu, cuda or mps.'
+        ) from None
+
+
+def pick_precision(name: str, device: torch.device) -> str:
+    """Resolve "auto" to float16 on CUDA and float32 elsewhere."""
+    if name == "auto":
+        return "float16" if device.type == "cuda" else "float32"
+    return name

@@ -1,0 +1,58 @@
+"""Every layer of a frozen encoder, for any texts."""
+
+import os
+from collections.abc import Iterable
+
+import numpy as np
+
+from .background import map_ahead, split_chunks
+from .engine import Engine
+from .errors import DeadpanError
+from .live import encode_rows
+from .state_set import Compute, StateSet
+from .threads import Thread
+
+_TEXTS_AT_ONCE = 2048
+
+
+class Encoder:
+    """A pretrained transformer from the Hub or a local folder. Its weights load at first use.
+
+    The keywords are those of a state set and of `compute` in docs/params.md.
+    """
+
+    def __init__(
+        self,
+        model_id: str | os.PathLike[str],
+        *,
+        revision: str | None = None,
+        layers: int | None = None,
+        max_tokens: int = 512,
+        precision: str = "auto",
+        device: str = "auto",
+        batch_tokens: int | None = None,
+    ) -> None:
+        what = {"encoder": os.fspath(model_id), "revision": revision, "layers": layers}
+        how = {"max_tokens": max_tokens, "precision": precision, "storage": "float32"}
+        self._engine = Engine(
+            StateSet.parse({**what, **how, "view": "response"}, "Encoder"),
+            Compute.parse({"device": device, "batch_tokens": batch_tokens}, "Encoder"),
+        )
+
+    def pooled(self, texts: Iterable[str]) -> np.ndarray:
+        """Average each layer over each text's tokens: float32 (texts, layers + 1, width).
+
+        Special tokens count. Texts are encoded as given: nothing is cleaned, and no store is used.
+        """
+        threads = [Thread("", text) for text in texts]
+        if isinstance(texts, str) or not all(isinstance(t.response, str) for t in threads):
+            raise DeadpanError("pooled takes a list of strings, such as pooled(['one text']).")
+        engine, start = self._engine, 0
+        means = np.empty((len(threads), engine.n_layers + 1, engine.width), np.float32)
+        # Loaded here, so that the tokenising thread doesn't import while this one does.
+        _ = engine.framer
+        for rows in map_ahead(engine.frame, split_chunks(threads, _TEXTS_AT_ONCE)):
+            means[start : start + len(rows)] = encode_rows(engine, rows).mean()
+            start += len(rows)
+        engine.report_cuts()
+        return means

@@ -1,0 +1,145 @@
+"""A frozen encoder at work: passages in, every layer's states out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from .checkpoint import locate
+from .devices import pick_device, pick_precision
+from .errors import DeadpanError, log
+from .int8 import quantize
+from .packed import PackedPass, can_pack
+from .padded import PaddedPass
+from .pretrained import load_config, load_model, load_tokenizer
+from .state_set import Compute, StateSet
+from .threads import Thread
+from .views import Framer, Passage
+
+# Batches that fit a CPU's caches beat larger ones; a GPU needs large ones to be busy.
+_BATCH_TOKENS = {"cpu": 1024, "mps": 4096, "cuda": 32768}
+# These number their positions from 2, so that 514 positions hold 512 tokens.
+_OFFSET_POSITIONS = ("roberta", "camembert", "mpnet", "longformer")
+
+
+class Engine:
+    """Encodes for one state set. The tokenizer and the weights load at first use."""
+
+    def __init__(self, state_set: StateSet, compute: Compute) -> None:
+        self.checkpoint = locate(state_set.encoder, state_set.revision)
+        self.config = load_config(self.checkpoint)
+        self.device = pick_device(compute.device)
+        self.batch_tokens = compute.batch_tokens or _BATCH_TOKENS.get(self.device.type, 4096)
+        self.width: int = self.config.hidden_size
+        depth: int = self.config.num_hidden_layers
+        self.n_layers = depth if state_set.layers is None else state_set.layers
+        if self.n_layers > depth:
+            raise DeadpanError(
+                f'layers is {self.n_layers}, but "{state_set.encoder}" has {depth}. Lower it.'
+            )
+        if max(state_set.token_layers, default=0) > self.n_layers:
+            raise DeadpanError(
+                f'token_layers is {list(state_set.token_layers)}, but "{state_set.encoder}" stops '
+                f"at layer {self.n_layers}. Use layers from 0 to {self.n_layers}."
+            )
+        if state_set.precision == "int8" and not (
+            can_pack(self.config) and self.device.type == "cpu"
+        ):
+            raise DeadpanError(
+                f'int8 runs BERT, RoBERTa and ALBERT on the CPU, but "{state_set.encoder}" is '
+                f"{self.config.model_type} on {self.device}.\nUse another precision."
+            )
+        resolved = {"revision": self.checkpoint.revision, "layers": self.n_layers}
+        if self.checkpoint.is_local:
+            resolved["encoder"] = str(self.checkpoint.folder)
+        resolved["precision"] = pick_precision(state_set.precision, self.device)
+        self.state_set = state_set.model_copy(update=resolved)
+        """The state set with nothing left to defaults."""
+
+    @property
+    def entries(self) -> list[str]:
+        """Name the arrays that `encode` returns."""
+        means = [f"mean/{layer}" for layer in range(self.n_layers + 1)]
+        return means + [f"tokens/{layer}" for layer in self.state_set.token_layers]
+
+    @cached_property
+    def framer(self) -> Framer:
+        """The tokenizer, bound to the number of tokens that this encoder can read."""
+        tokenizer = load_tokenizer(self.checkpoint)
+        limits = [self.state_set.max_tokens, tokenizer.model_max_length]
+        n_positions = getattr(self.config, "max_position_embeddings", -1)
+        if n_positions > 0:
+            is_offset = any(name in self.config.model_type for name in _OFFSET_POSITIONS)
+            limits.append(n_positions - 2 * is_offset)
+        return Framer(tokenizer, min(limits))
+
+    @cached_property
+    def forward(self) -> Callable[[Sequence[Passage]], Iterator[Tensor]]:
+        """The model, as a function that yields each layer's unpadded (tokens, width)."""
+        is_int8 = self.state_set.precision == "int8"
+        dtype = torch.float32 if is_int8 else getattr(torch, self.state_set.precision)
+        model = load_model(self.checkpoint, dtype=dtype).to(self.device)
+        if not can_pack(self.config):
+            return PaddedPass(model, self.n_layers)
+        packed = PackedPass(model, self.n_layers)
+        if is_int8:
+            quantize(packed, self.framer.tokenizer)
+        return packed
+
+    def frame(self, threads: Sequence[Thread]) -> list[tuple[Passage, ...]]:
+        """Turn each thread into the passages of the state set's view."""
+        return list(self.framer.frame_threads(threads, self.state_set.view, self.state_set.turns))
+
+    def encode(self, batch: Sequence[Passage]) -> dict[str, np.ndarray]:
+        """Return `mean/<layer>` (spans, width) and `tokens/<layer>` (tokens, width), rounded."""
+        n_tokens = sum(len(passage) for passage in batch)
+        if len(batch) == 1 or n_tokens <= self.batch_tokens:
+            try:
+                return self._pool(self.forward(batch), batch)
+            except torch.OutOfMemoryError:
+                if len(batch) == 1:
+                    raise DeadpanError(
+                        f'{self.device} has too little memory for "{self.state_set.encoder}" on '
+                        f"{n_tokens} tokens.\nLower max_tokens, or use another device."
+                    ) from None
+                self.batch_tokens = n_tokens // 2
+                log.warning(f"out of memory: going on with {self.batch_tokens} tokens a batch.")
+        middle = len(batch) // 2
+        return join_entries([self.encode(batch[:middle]), self.encode(batch[middle:])])
+
+    def report_cuts(self) -> None:
+        """Warn of the responses that were too long since the last report."""
+        if self.framer.n_cut:
+            log.warning(
+                f"{self.framer.n_cut} response(s) are longer than the {self.framer.window} tokens "
+                f'that "{self.state_set.encoder}" reads, and lose their end.'
+            )
+            self.framer.n_cut = 0
+
+    @torch.inference_mode()
+    def _pool(self, layers: Iterator[Tensor], batch: Sequence[Passage]) -> dict[str, np.ndarray]:
+        bounds = np.cumsum([0, *(length for passage in batch for length in passage.spans)])
+        starts = torch.from_numpy(bounds[:-1]).to(self.device)
+        every = torch.arange(int(bounds[-1]), device=self.device)
+        storage, kept = getattr(torch, self.state_set.storage), {}
+        for layer, states in enumerate(layers):
+            # Long float16 sums overflow.
+            means = functional.embedding_bag(every, states.float(), starts, mode="mean")
+            kept[f"mean/{layer}"] = means.to(storage)
+            if layer in self.state_set.token_layers:
+                kept[f"tokens/{layer}"] = states.to(storage)
+        if not torch.stack([states.isfinite().all() for states in kept.values()]).all():
+            raise DeadpanError(
+                f'"{self.state_set.encoder}" gave states that are NaN or infinite when computed in '
+                f"{self.state_set.precision} and kept in {self.state_set.storage}.\nSet precision "
+                "and storage to float32 for it. If they are already, its weights are damaged."
+            )
+        return {name: states.cpu().numpy() for name, states in kept.items()}
+
+
+def join_entries(parts: Sequence[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """Lay several batches' entries end to end."""
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

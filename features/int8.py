@@ -1,0 +1,80 @@
+"""Eight-bit matrix products that survive outlier dimensions.
+
+A few dimensions of RoBERTa's states are some fifty times larger than the rest, so one scale a
+tensor leaves the others a level or two. Here those columns stay in float32, as in Dettmers et
+al.'s LLM.int8(), and the rest get one scale a token. No number depends on the batch.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from .packed import PackedPass
+from .views import Passage
+
+_N_OUTLIERS = 16
+# Without VNNI, x86 adds pairs of products in 16 bits: 2 * 255 * 63 is the most that fits.
+_WEIGHT_LEVELS = 63
+# Outlier dimensions belong to the model, so any ordinary text reveals them. Changing these texts
+# changes the states, and so needs a new store format.
+_CALIBRATION = (
+    "The council will publish its report on Tuesday, after 14 months of hearings.",
+    "oh WOW, another delay!!! just what i needed today 🙄 #blessed",
+    'She asked, "Have you tried turning it off?" I had not; it worked.',
+    "Thanks so much for coming. We loved having you, and the kids still talk about it :)",
+)
+
+
+class Int8Linear:
+    """A linear layer in eight bits, given each input column's typical magnitude."""
+
+    def __init__(self, linear: nn.Linear, magnitudes: Tensor) -> None:
+        self.outliers = magnitudes.topk(min(_N_OUTLIERS, len(magnitudes) // 4)).indices
+        weight = linear.weight.clone()
+        exact = weight[:, self.outliers].T
+        weight[:, self.outliers] = 0
+        self.scales = weight.abs().amax(dim=1).clamp_min(1e-12) / _WEIGHT_LEVELS
+        levels = (weight / self.scales[:, None]).round().to(torch.int8)
+        self.packed = torch.ops.onednn.qlinear_prepack(levels, None)
+        self.zero_points = torch.zeros(len(levels), dtype=torch.long)
+        # One small float product then adds the outliers, each token's offset, and the bias.
+        self.rest = torch.cat([exact, (levels.sum(dim=1) * self.scales)[None], linear.bias[None]])
+        self.is_ordinary = torch.ones(len(magnitudes)).index_fill_(0, self.outliers, 0)
+
+    def __call__(self, states: Tensor) -> Tensor:
+        """(tokens, in) -> (tokens, out)."""
+        ordinary = states * self.is_ordinary
+        low, high = ordinary.amin(dim=1, keepdim=True), ordinary.amax(dim=1, keepdim=True)
+        step = (high - low).clamp_min(1e-12) / 255
+        levels = ordinary.sub_(low - step / 2).div_(step).to(torch.uint8)
+        product = torch.ops.onednn.qlinear_pointwise(
+            *(levels, 1.0, 0, self.packed, self.scales, self.zero_points),
+            *(None, 1.0, 0, torch.float32, "none", [], ""),
+        )
+        rest = torch.cat([states[:, self.outliers], low, torch.ones_like(low)], dim=1)
+        return product.mul_(step).addmm_(rest, self.rest)
+
+
+@torch.inference_mode()
+def quantize(forward: PackedPass, tokenizer: Any) -> None:
+    """Replace the products in a pass's layers by eight-bit ones."""
+    products = [
+        (block, name, getattr(block, name))
+        for block in forward.blocks
+        for name in ("qkv", "merge", "expand", "shrink")
+    ]
+    squares = {linear: torch.zeros(linear.in_features) for _, _, linear in products}
+
+    def observe(linear: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        squares[linear] += inputs[0].square().sum(dim=0)
+
+    hooks = [linear.register_forward_pre_hook(observe) for linear in squares]
+    texts = tokenizer(list(_CALIBRATION), truncation=True, max_length=32).input_ids
+    list(forward([Passage(np.array([ids, [0] * len(ids)]), (len(ids),)) for ids in texts]))
+    for hook in hooks:
+        hook.remove()
+    quantized = {linear: Int8Linear(linear, total) for linear, total in squares.items()}
+    for block, name, linear in products:
+        setattr(block, name, quantized[linear])

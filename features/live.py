@@ -1,0 +1,25 @@
+"""Encoding straight into memory, without the store."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .arrays import HeldStates, arrange
+from .batching import plan_batches
+from .engine import Engine
+from .views import Passage
+
+
+def encode_rows(engine: Engine, rows: Sequence[tuple[Passage, ...]]) -> HeldStates:
+    """Encode framed threads, each distinct passage once, rounded as the store would."""
+    passages = [passage for row in rows for passage in row]
+    keys = [passage.key() for passage in passages]
+    distinct = {key: index for index, key in enumerate(keys)}
+    states: dict[bytes, dict[str, np.ndarray]] = {key: {} for key in distinct}
+    for batch in plan_batches(passages, distinct.values(), engine.batch_tokens):
+        for name, array in engine.encode([passages[index] for index in batch]).items():
+            start = 0
+            for index in batch:
+                end = start + passages[index].n_rows(name)
+                states[keys[index]][name], start = array[start:end], end
+    return arrange(engine.state_set, passages, [states[key] for key in keys])

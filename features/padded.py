@@ -1,0 +1,70 @@
+"""The forward pass for any architecture, through transformers."""
+
+import inspect
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from .views import Passage
+
+
+class _EnoughLayersError(Exception):
+    """Ends a forward pass early."""
+
+
+class PaddedPass:
+    """The first `n_layers` layers of a model, on a batch padded to its longest passage."""
+
+    def __init__(self, model: Any, n_layers: int) -> None:
+        self.model, self.n_layers = model, n_layers
+        accepted = inspect.signature(model.forward).parameters
+        self.takes_types = "token_type_ids" in accepted
+        self.options = {name: False for name in ("use_mems", "use_cache") if name in accepted}
+        depth = model.config.num_hidden_layers
+        stacks = [m for m in model.modules() if isinstance(m, nn.ModuleList) and len(m) == depth]
+        self.blocks = list(stacks[0])[: n_layers + 1] if stacks and n_layers < depth else []
+
+    def __call__(self, batch: Sequence[Passage]) -> Iterator[Tensor]:
+        """Yield (tokens, width), without padding, for the embeddings and then each layer."""
+        # Padding on the right suits XLNet too: its positions are relative.
+        tokens = np.zeros((3, len(batch), max(len(passage) for passage in batch)), np.int64)
+        tokens[0] = getattr(self.model.config, "pad_token_id", None) or 0
+        for row, passage in enumerate(batch):
+            tokens[:2, row, : len(passage)] = passage.tokens
+            tokens[2, row, : len(passage)] = 1
+        ids, types, mask = torch.from_numpy(tokens).to(self.model.device)
+        inputs = {"input_ids": ids, "attention_mask": mask, **self.options}
+        if self.takes_types and tokens[1].any() | (self.model.config.model_type == "xlnet"):
+            inputs["token_type_ids"] = types
+        keep = mask.bool()
+        for states in self._run_part(inputs) if self.blocks else self._run_whole(inputs):
+            yield states[:, : keep.shape[1]][keep]
+
+    def _run_whole(self, inputs: dict[str, Any]) -> Sequence[Tensor]:
+        return self.model(**inputs, output_hidden_states=True).hidden_states[: self.n_layers + 1]
+
+    def _run_part(self, inputs: dict[str, Any]) -> Sequence[Tensor]:
+        """Collect what enters each layer. A shortened model would normalise its last one."""
+        layers: list[Tensor] = []
+
+        def collect(_: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+            states = args[0] if args else kwargs["hidden_states"]
+            is_time_major = self.model.config.model_type == "xlnet"
+            layers.append(states.transpose(0, 1) if is_time_major else states)
+            if len(layers) > self.n_layers:
+                raise _EnoughLayersError
+
+        hooks = [
+            block.register_forward_pre_hook(collect, with_kwargs=True) for block in self.blocks
+        ]
+        try:
+            with suppress(_EnoughLayersError):
+                self.model(**inputs)
+        finally:
+            for hook in hooks:
+                hook.remove()
+        return layers

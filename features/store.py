@@ -1,0 +1,162 @@
+"""The resumable store below DVC: small, checksummed shards of states in the user's cache folder.
+
+A shard is a safetensors file. `keys` names its passages, `sizes` holds each one's number of spans
+and of tokens, and the entries `mean/<layer>` and `tokens/<layer>` hold their rows end to end.
+docs/formats.md has the details.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError, safe_open
+
+from .errors import log
+from .files import cache_folder, publish
+from .state_set import StateSet
+from .views import Passage
+
+FORMAT_VERSION = 1
+SUFFIX = ".safetensors"
+
+
+class DamagedShardError(Exception):
+    """A shard is gone, or differs from what was written."""
+
+
+def pack_shard(passages: Sequence[Passage], entries: Mapping[str, np.ndarray]) -> tuple[str, bytes]:
+    """Return a shard's file name, which is the hash of its checksums, and its content."""
+    keys = np.frombuffer(b"".join(passage.key() for passage in passages), np.uint8)
+    arrays = {
+        "keys": keys.reshape(len(passages), -1),
+        "sizes": np.array([(len(passage.spans), len(passage)) for passage in passages], np.int64),
+        **entries,
+    }
+    checksums = json.dumps({name: _checksum(array) for name, array in sorted(arrays.items())})
+    return _name(checksums), safetensors.numpy.save(arrays, {"checksums": checksums})
+
+
+def verify_shard(path: Path, names: Iterable[str] | None = None) -> None:
+    """Raise `DamagedShardError` unless the named arrays, by default all, are as written."""
+    with _open(path) as (file, checksums):
+        if any(_checksum(file.get_tensor(name)) != checksums[name] for name in names or checksums):
+            raise DamagedShardError(path)
+
+
+class Location(NamedTuple):
+    """A passage's shard, and its first row in the `mean` and in the `tokens` entries."""
+
+    shard: Path
+    first_span: int
+    first_token: int
+
+
+class Store:
+    """The shards of one encoder revision at one precision that hold all of `entries`."""
+
+    def __init__(self, state_set: StateSet, entries: Sequence[str]) -> None:
+        self.entries = entries
+        about = state_set.model_dump(include={"encoder", "revision", "precision", "storage"})
+        identity = dict(about)
+        # A local folder is known by its content, so that moving it loses nothing.
+        if identity["revision"].startswith("sha256:"):
+            identity["encoder"] = ""
+        name = hashlib.sha256(json.dumps(list(identity.values())).encode()).hexdigest()[:24]
+        self.folder = cache_folder() / f"v{FORMAT_VERSION}" / name
+        self._locations: dict[bytes, Location] = {}
+        self._verified: set[Path] = set()
+        # Written every time: `deadpan cache` reads the last use from the folder's date.
+        self._write("about.json", json.dumps(about).encode())
+        for shard in sorted(self.folder.glob(f"*{SUFFIX}")):
+            try:
+                self._index(shard)
+            except DamagedShardError:
+                discard(shard)
+
+    def __contains__(self, key: bytes) -> bool:
+        """Say whether the passage's states are here and undamaged."""
+        while (location := self._locations.get(key)) and location.shard not in self._verified:
+            try:
+                verify_shard(location.shard, ["keys", "sizes", *self.entries])
+                self._verified.add(location.shard)
+            except DamagedShardError:
+                discard(location.shard)
+                self._locations = {
+                    key: held
+                    for key, held in self._locations.items()
+                    if held.shard != location.shard
+                }
+        return location is not None
+
+    def add(self, name: str, content: bytes) -> None:
+        """Write a packed shard. Equal names mean equal content, so writers need no lock."""
+        self._write(name, content)
+        self._index(self.folder / name)
+
+    def read(self, passages: Sequence[Passage]) -> list[dict[str, np.ndarray]]:
+        """Return each passage's entries; a shard that went missing raises `DamagedShardError`."""
+        by_shard: dict[Path, list[tuple[int, Location]]] = {}
+        for index, passage in enumerate(passages):
+            key = passage.key()
+            if key not in self:
+                raise DamagedShardError(self.folder)
+            by_shard.setdefault(self._locations[key].shard, []).append(
+                (index, self._locations[key])
+            )
+        states: list[dict[str, np.ndarray]] = [{} for _ in passages]
+        for shard, wanted in by_shard.items():
+            with _open(shard) as (file, _):
+                for name in self.entries:
+                    rows = file.get_slice(name)
+                    for index, (_, first_span, first_token) in wanted:
+                        start = first_span if name.startswith("mean/") else first_token
+                        states[index][name] = rows[start : start + passages[index].n_rows(name)]
+        return states
+
+    def _write(self, name: str, content: bytes) -> None:
+        with publish(self.folder / name, shared=True) as scratch:
+            scratch.write_bytes(content)
+
+    def _index(self, shard: Path) -> None:
+        with _open(shard) as (file, checksums):
+            if not checksums.keys() >= set(self.entries):
+                return
+            keys, sizes = file.get_tensor("keys"), file.get_tensor("sizes")
+            if (_checksum(keys), _checksum(sizes)) != (checksums["keys"], checksums["sizes"]):
+                raise DamagedShardError(shard)
+        for key, starts in zip(keys, (sizes.cumsum(axis=0) - sizes).tolist(), strict=True):
+            self._locations.setdefault(key.tobytes(), Location(shard, *starts))
+
+
+def discard(shard: Path) -> None:
+    """Remove a damaged shard, so that its passages are encoded again."""
+    if shard.exists():
+        log.warning(f"{shard} is damaged. It is removed, and its rows are encoded again.")
+        shard.unlink(missing_ok=True)
+
+
+@contextmanager
+def _open(shard: Path) -> Iterator[tuple[Any, dict[str, str]]]:
+    try:
+        with safe_open(shard, "np") as file:
+            checksums = file.metadata()["checksums"]
+            if shard.name != _name(checksums):
+                raise DamagedShardError(shard)
+            yield file, json.loads(checksums)
+    except (SafetensorError, FileNotFoundError, ValueError, KeyError, TypeError) as error:
+        raise DamagedShardError(shard) from error
+
+
+def _checksum(array: np.ndarray) -> str:
+    digest = hashlib.sha256(f"{array.dtype.str}{array.shape}".encode())
+    digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+    return digest.hexdigest()[:32]
+
+
+def _name(checksums: str) -> str:
+    return hashlib.sha256(checksums.encode()).hexdigest()[:32] + SUFFIX
