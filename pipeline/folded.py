@@ -1,0 +1,80 @@
+"""A head's models, one for each fold, used as one."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import safetensors.numpy
+from scipy.special import expit
+
+from ..features.errors import DeadpanError
+from ..features.progress import show_progress
+from .folds import Folds
+from .head import Head, HeadOptions, find_head
+from .inputs import Inputs
+
+
+@dataclass(frozen=True)
+class FoldedHead:
+    """New rows get the mean of the models' log-odds, so nothing is trained a second time."""
+
+    options: HeadOptions
+    models: list[Head[Any]]
+
+    @classmethod
+    def fit(
+        cls, options: HeadOptions, inputs: Inputs, folds: Folds, seed: int, device: str = "cpu"
+    ) -> tuple[Self, np.ndarray]:
+        """Fit a model to each fold's training part; also return out-of-fold probabilities."""
+        models, logits, splits = [], np.empty(len(inputs)), list(folds)
+        with show_progress(options.kind, len(splits), "folds") as bar:
+            for fold, (training, held_out) in enumerate(splits):
+                model = find_head(options.kind)(options, device)
+                model.fit(inputs.take(training), folds.take(training), seed * 1000 + fold)
+                logits[held_out] = model.logits(inputs.take(held_out))
+                models.append(model)
+                bar.update()
+        return cls(options, models), _to_probabilities(logits, options)
+
+    def predict(self, inputs: Inputs) -> np.ndarray:
+        """Return the probability of sarcasm for rows that no model has seen."""
+        logits = np.mean([model.logits(inputs) for model in self.models], axis=0, dtype=float)
+        return _to_probabilities(logits, self.options)
+
+    def describe(self) -> dict[str, dict[str, float]]:
+        """Average the models' descriptions."""
+        figures = [model.describe() for model in self.models]
+        return {
+            topic: {name: float(np.mean([f[topic][name] for f in figures])) for name in names}
+            for topic, names in figures[0].items()
+        }
+
+    def dump(self) -> bytes:
+        """Write the models as one safetensors file, each array named `<fold>/<name>`."""
+        arrays = {
+            f"{fold}/{name}": np.array(array, order="C")
+            for fold, model in enumerate(self.models)
+            for name, array in model.dump().items()
+        }
+        return safetensors.numpy.save(arrays)
+
+    @classmethod
+    def restore(cls, options: HeadOptions, content: bytes, device: str = "cpu") -> Self:
+        """Read what `dump` wrote."""
+        by_fold: dict[int, dict[str, np.ndarray]] = {}
+        for key, array in safetensors.numpy.load(content).items():
+            fold, name = key.split("/", 1)
+            by_fold.setdefault(int(fold), {})[name] = array
+        models = [find_head(options.kind)(options, device) for _ in by_fold]
+        for fold, model in enumerate(models):
+            model.restore(by_fold[fold])
+        return cls(options, models)
+
+
+def _to_probabilities(logits: np.ndarray, options: HeadOptions) -> np.ndarray:
+    if not np.isfinite(logits).all():
+        raise DeadpanError(
+            f'the {options.kind} head on "{options.states}" gave NaN or infinity.\n'
+            "Its training diverged: lower its learning_rate."
+        )
+    return expit(logits)

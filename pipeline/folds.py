@@ -1,0 +1,61 @@
+"""The stratified, grouped folds that every head shares."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..features.errors import DeadpanError
+
+
+@dataclass(frozen=True)
+class Folds:
+    """For each training row: its label, its group, and the fold in which it is held out."""
+
+    labels: np.ndarray
+    groups: np.ndarray
+    folds: np.ndarray
+
+    def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield each fold's training rows and held-out rows."""
+        for fold in np.unique(self.folds):
+            yield np.flatnonzero(self.folds != fold), np.flatnonzero(self.folds == fold)
+
+    def take(self, rows: np.ndarray) -> "Folds":
+        """Keep some rows."""
+        return Folds(self.labels[rows], self.groups[rows], self.folds[rows])
+
+
+def make_folds(labels: np.ndarray, groups: np.ndarray, n_folds: int, seed: int) -> Folds:
+    """Deal whole groups into folds that each hold both labels."""
+    from sklearn.model_selection import StratifiedGroupKFold
+
+    for label, name in ((True, "sarcastic"), (False, "not sarcastic")):
+        n_rows, n_groups = (labels == label).sum(), len(np.unique(groups[labels == label]))
+        if not n_rows:
+            raise DeadpanError(
+                f"none of the {len(labels)} training rows is {name}, and training needs both "
+                "classes.\nAdd such rows, or check --label-column and --positive."
+            )
+        if n_groups < n_folds:
+            raise DeadpanError(
+                f"the {n_rows} training row(s) that are {name} form {n_groups} group(s), fewer "
+                f"than the {n_folds} folds. Rows that share a first turn or a response are one "
+                "group.\nAdd more such rows, or lower split.folds."
+            )
+    folds = np.empty(len(labels), int)
+    splitter = StratifiedGroupKFold(n_folds, shuffle=True, random_state=seed)
+    for fold, (_, held_out) in enumerate(splitter.split(labels, labels, groups)):
+        folds[held_out] = fold
+    if min(len(np.unique(folds[labels == label])) for label in (True, False)) < min(n_folds, 3):
+        raise DeadpanError(
+            "the groups are too uneven to spread both classes over the folds: the largest has "
+            f"{np.bincount(groups).max()} of {len(labels)} rows.\n"
+            "Add rows from other conversations."
+        )
+    return Folds(labels, groups, folds)
+
+
+def hold_out(labels: np.ndarray, groups: np.ndarray, share: float, seed: int) -> np.ndarray:
+    """Mark whole groups that make up about `share` of the rows, with both labels."""
+    return make_folds(labels, groups, max(round(1 / share), 2), seed).folds == 0

@@ -1,0 +1,97 @@
+"""The contract that every head keeps, and how a head is found by its kind."""
+
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
+
+import numpy as np
+from pydantic import Field
+
+from ..features.errors import DeadpanError
+from ..features.settings import Settings
+from ..features.state_set import StateSet
+from . import heads
+from .folds import Folds
+from .inputs import Inputs
+
+Side = Literal["context", "response"]
+
+
+class HeadOptions(Settings):
+    """What every entry of `heads` in the params has."""
+
+    kind: str
+    states: str
+    sides: tuple[Side, ...] = Field(default=(), max_length=2)
+
+    def bind(self, state_set: StateSet) -> Self:
+        """Fill in the defaults that depend on the state set; raise if it lacks something."""
+        # In the joint view the response's tokens have already read the context.
+        sides = self.sides or (("response",) if state_set.view == "joint" else state_set.sides)
+        if not set(sides) <= set(state_set.sides):
+            raise DeadpanError(
+                f'sides is {list(sides)}, but the {state_set.view} view of "{self.states}" has '
+                f"only {list(state_set.sides)}. Change one of them."
+            )
+        return self.model_copy(update={"sides": sides})
+
+
+Options = TypeVar("Options", bound=HeadOptions)
+
+
+class Head(ABC, Generic[Options]):
+    """One model of one fold. A file in `heads/` that sets `HEAD` to a subclass is a new kind."""
+
+    options_type: ClassVar[type[HeadOptions]]
+
+    def __init__(self, options: Options, device: str) -> None:
+        self.options, self.device = options, device
+
+    @abstractmethod
+    def fit(self, inputs: Inputs, rows: Folds, seed: int) -> None:
+        """Learn from a fold's training part."""
+
+    @abstractmethod
+    def logits(self, inputs: Inputs) -> np.ndarray:
+        """Return each row's log-odds of sarcasm."""
+
+    @abstractmethod
+    def dump(self) -> dict[str, np.ndarray]:
+        """Return everything that was learned."""
+
+    @abstractmethod
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
+        """Take back what `dump` returned."""
+
+    def describe(self) -> dict[str, dict[str, float]]:
+        """Return named figures that show what was learned, such as layer weights."""
+        return {}
+
+
+def list_kinds() -> list[str]:
+    """Name the kinds of head."""
+    return sorted(module.name for module in pkgutil.iter_modules(heads.__path__))
+
+
+def find_head(kind: Any, where: str = "a head") -> type[Head[Any]]:
+    """Import a kind of head, and nothing else that a params file or a detector might name."""
+    if kind not in list_kinds():
+        raise DeadpanError(f"{where}: kind is {kind!r}. Use one of {', '.join(list_kinds())}.")
+    return import_module(f"{heads.__name__}.{kind}").HEAD
+
+
+def parse_head(
+    values: Mapping[str, Any], states: Mapping[str, StateSet], where: str
+) -> HeadOptions:
+    """Validate a head's params against its kind and its state set."""
+    options = find_head(values.get("kind"), where).options_type.parse(values, where)
+    if options.states not in states:
+        raise DeadpanError(
+            f'{where}: states is "{options.states}". Use one of {", ".join(states)}.'
+        )
+    try:
+        return options.bind(states[options.states])
+    except DeadpanError as error:
+        raise DeadpanError(f"{where}: {error}") from None

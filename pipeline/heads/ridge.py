@@ -1,0 +1,47 @@
+"""A ridge probe on the sentence state: the yardstick for every costlier head."""
+
+import numpy as np
+from pydantic import Field, PositiveFloat
+
+from ..folds import Folds
+from ..head import HeadOptions
+from ..inputs import Inputs
+from ..sentence import SentenceHead
+
+
+class Options(HeadOptions):
+    """The penalty is chosen by leave-one-out error within a fold's training part."""
+
+    penalties: tuple[PositiveFloat, ...] = Field(
+        default=(30, 100, 300, 1e3, 3e3, 1e4), min_length=1
+    )
+
+
+class RidgeHead(SentenceHead[Options]):
+    """Least squares on labels of ±1, made into log-odds by Platt scaling."""
+
+    options_type = Options
+
+    def fit(self, inputs: Inputs, rows: Folds, seed: int) -> None:
+        from sklearn.linear_model import LogisticRegression, RidgeCV
+
+        signs, sentences = 2.0 * rows.labels - 1, self.fit_sentences(inputs).astype(float)
+        # With a scorer, the stored results are leave-one-out predictions rather than errors.
+        ridge = RidgeCV(
+            self.options.penalties,  # pyright: ignore[reportArgumentType]
+            scoring="neg_mean_squared_error",
+            store_cv_results=True,
+        ).fit(sentences, signs)
+        left_out = ridge.cv_results_[:, self.options.penalties.index(ridge.alpha_)]
+        platt = LogisticRegression(C=100).fit(left_out[:, None], rows.labels)
+        # With no signal, leave-one-out predictions run against the labels; don't learn from that.
+        slope = max(platt.coef_.item(), 0)
+        bias = platt.intercept_ if slope else np.log(rows.labels.mean() / (~rows.labels).mean())
+        self.arrays["weights"] = (slope * ridge.coef_).astype(np.float32)
+        self.arrays["bias"] = np.float32(slope * ridge.intercept_ + bias).reshape(1)
+
+    def logits(self, inputs: Inputs) -> np.ndarray:
+        return self.sentences(inputs) @ self.arrays["weights"] + self.arrays["bias"]
+
+
+HEAD = RidgeHead

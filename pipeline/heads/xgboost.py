@@ -1,0 +1,66 @@
+"""Boosted trees on the sentence state and the handcrafted features."""
+
+import sys
+from collections.abc import Mapping
+
+import numpy as np
+import xgboost
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from ...features.handcrafted import COLUMNS
+from ..folds import Folds
+from ..head import HeadOptions
+from ..inputs import Inputs
+from ..sentence import SentenceHead
+
+
+class Options(HeadOptions):
+    """A fixed number of trees, so that a reloaded model predicts as the trained one did."""
+
+    trees: PositiveInt = 300
+    depth: PositiveInt = 4
+    learning_rate: PositiveFloat = 0.05
+    row_share: float = Field(default=0.8, gt=0, le=1)
+    column_share: float = Field(default=0.2, gt=0, le=1)
+
+
+class XGBoostHead(SentenceHead[Options]):
+    """Reports each handcrafted feature's share of the trees' total gain."""
+
+    options_type = Options
+    booster: xgboost.Booster
+
+    def fit(self, inputs: Inputs, rows: Folds, seed: int) -> None:
+        options, columns = self.options, np.hstack([inputs.features, self.fit_sentences(inputs)])
+        settings = {
+            "objective": "binary:logistic",
+            "max_depth": options.depth,
+            "eta": options.learning_rate,
+            "subsample": options.row_share,
+            "colsample_bytree": options.column_share,
+            "max_bin": 32,
+            "seed": seed,
+        }
+        self.booster = xgboost.train(settings, xgboost.DMatrix(columns, rows.labels), options.trees)
+        self.arrays["trees"] = np.frombuffer(self.booster.save_raw("json"), np.uint8)
+
+    def logits(self, inputs: Inputs) -> np.ndarray:
+        columns = np.hstack([inputs.features, self.sentences(inputs)])
+        return self.booster.inplace_predict(columns, predict_type="margin")
+
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
+        super().restore(arrays)
+        # A detector also loads torch, and on macOS their two OpenMP runtimes are known to clash.
+        settings = {"nthread": 1} if sys.platform == "darwin" else {}
+        self.booster = xgboost.Booster(settings, model_file=bytearray(arrays["trees"]))
+
+    def describe(self) -> dict[str, dict[str, float]]:
+        gains = np.zeros(self.booster.num_features())
+        for name, gain in self.booster.get_score(importance_type="total_gain").items():
+            gains[int(name[1:])] = gain
+        shares = (gains / (gains.sum() or 1)).tolist()
+        named = dict(zip(COLUMNS, shares, strict=False))
+        return {"importances": {**named, "sentence_state": sum(shares[len(COLUMNS) :])}}
+
+
+HEAD = XGBoostHead

@@ -1,0 +1,53 @@
+"""What a head reads of some rows, in training and in prediction alike."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ..features.arrays import StatesSource
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Handcrafted `features` (rows, columns), and the place of each of those rows in `states`."""
+
+    states: StatesSource
+    features: np.ndarray
+    places: np.ndarray
+    # Shared with every `take`, so that each array is read from disk once.
+    _arrays: dict[tuple[Any, ...], np.ndarray] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def take(self, rows: np.ndarray) -> "Inputs":
+        """Keep some rows."""
+        return replace(self, features=self.features[rows], places=self.places[rows])
+
+    def means(self, sides: Sequence[str]) -> np.ndarray:
+        """Return each layer's token mean, the sides side by side: (rows, layers + 1, width)."""
+        parts = [self._read(self.states.mean, side)[self.places] for side in sides]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=2)
+
+    def lengths(self, sides: Sequence[str]) -> np.ndarray:
+        """Count each row's tokens."""
+        offsets = [self._read(self.states.offsets, side) for side in sides]
+        return np.sum([o[self.places + 1] - o[self.places] for o in offsets], axis=0)
+
+    def tokens(self, layer: int, sides: Sequence[str]) -> np.ndarray:
+        """Return token states, rows end to end and each row's sides in order: (tokens, width)."""
+        arrays = [
+            (self._read(self.states.tokens, layer, side), self._read(self.states.offsets, side))
+            for side in sides
+        ]
+        return np.concatenate(
+            [flat[at[place] : at[place + 1]] for place in self.places for flat, at in arrays]
+        )
+
+    def _read(self, reader: Callable[..., np.ndarray], *args: Any) -> np.ndarray:
+        key = (reader.__name__, *args)
+        if key not in self._arrays:
+            self._arrays[key] = reader(*args)
+        return self._arrays[key]

@@ -1,0 +1,130 @@
+"""What the heads that are neural networks share: training, prediction and saving."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Generic, TypeVar
+
+import numpy as np
+import torch
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ..features.devices import pick_device
+from .folds import Folds
+from .head import Head, HeadOptions
+from .inputs import Inputs
+from .layers import LayerMix
+
+# Small corpora get smaller batches, or a few epochs would be too few steps to learn from.
+_MIN_STEPS, _MIN_BATCH = 24, 4
+_WARM_UP = 0.1
+
+
+class NeuralOptions(HeadOptions):
+    """The params of training."""
+
+    hidden: PositiveInt = 128
+    dropout: float = Field(default=0.4, ge=0, lt=1)
+    epochs: PositiveInt = 8
+    batch_size: PositiveInt = 64
+    learning_rate: PositiveFloat = 3e-4
+    weight_decay: NonNegativeFloat = 0.1
+    # At the other weights' rate, layer weights barely move.
+    layer_learning_rate: NonNegativeFloat = 1e-2
+
+
+Options = TypeVar("Options", bound=NeuralOptions)
+Network = TypeVar("Network", bound=nn.Module)
+
+
+class NeuralHead(Head[Options], Generic[Options, Network]):
+    """A head whose network maps `batch`'s tensors to log-odds."""
+
+    network: Network
+    shape: tuple[int, ...]
+
+    @abstractmethod
+    def measure(self, inputs: Inputs) -> tuple[int, ...]:
+        """Return the sizes that `build` needs."""
+
+    @abstractmethod
+    def build(self, *shape: int) -> Network:
+        """Make an untrained network."""
+
+    @abstractmethod
+    def batch(self, inputs: Inputs) -> tuple[np.ndarray, ...]:
+        """Return the network's arguments for some rows."""
+
+    @abstractmethod
+    def standardize(self, inputs: Inputs) -> None:
+        """Fit the network's scalers to the training rows."""
+
+    def fit(self, inputs: Inputs, rows: Folds, seed: int) -> None:
+        """Train with AdamW, a short warm-up and a linear decay to zero."""
+        options, device = self.options, pick_device(self.device)
+        torch.manual_seed(seed)
+        self.shape = self.measure(inputs)
+        self.network = self.build(*self.shape)
+        self.standardize(inputs)
+        self.network.to(device).train()
+        size = min(options.batch_size, max(len(inputs) // _MIN_STEPS, _MIN_BATCH))
+        n_batches = math.ceil(len(inputs) / size)
+        optimizer, schedule = self._make_optimizer(options.epochs * n_batches)
+        labels = torch.tensor(rows.labels, dtype=torch.float32, device=device)
+        # Starting from the base rate spares rare classes many steps.
+        self.network.register_buffer("prior", torch.logit(labels.mean()))
+        shuffler = np.random.default_rng(seed)
+        for _ in range(options.epochs):
+            for batch in np.array_split(shuffler.permutation(len(inputs)), n_batches):
+                logits = self._forward(inputs.take(batch))
+                loss = functional.binary_cross_entropy_with_logits(logits, labels[batch])
+                optimizer.zero_grad()
+                loss.backward()
+                optimizer.step()
+                schedule.step()
+
+    @torch.no_grad()
+    def logits(self, inputs: Inputs) -> np.ndarray:
+        """Return each row's log-odds of sarcasm."""
+        self.network.eval()
+        batches = np.array_split(np.arange(len(inputs)), math.ceil(len(inputs) / 64))
+        return torch.cat([self._forward(inputs.take(batch)) for batch in batches]).cpu().numpy()
+
+    def dump(self) -> dict[str, np.ndarray]:
+        """Return the network's sizes and weights."""
+        weights = {name: array.cpu().numpy() for name, array in self.network.state_dict().items()}
+        return {"shape": np.array(self.shape), **weights}
+
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
+        """Rebuild the network. On the meta device, sizes that a file made up allocate nothing."""
+        self.shape = tuple(arrays["shape"].tolist())
+        with torch.device("meta"):
+            self.network = self.build(*self.shape)
+            self.network.register_buffer("prior", torch.zeros(()))
+        weights = {name: torch.tensor(array) for name, array in arrays.items() if name != "shape"}
+        self.network.load_state_dict(weights, assign=True)
+        self.network.to(pick_device(self.device))
+
+    def _forward(self, inputs: Inputs) -> Tensor:
+        prior = self.network.get_buffer("prior")
+        arguments = [torch.from_numpy(array).to(prior.device) for array in self.batch(inputs)]
+        return self.network(*arguments) + prior
+
+    def _make_optimizer(
+        self, n_steps: int
+    ) -> tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LRScheduler]:
+        options = self.options
+        mixes = [m.logits for m in self.network.modules() if isinstance(m, LayerMix)]
+        others = [p for p in self.network.parameters() if not any(p is mix for mix in mixes)]
+        groups = [
+            {"params": others, "lr": options.learning_rate, "weight_decay": options.weight_decay},
+            {"params": mixes, "lr": options.layer_learning_rate, "weight_decay": 0},
+        ]
+        optimizer = torch.optim.AdamW(groups, fused=True)
+
+        def rate(step: int) -> float:
+            return min((step + 1) / (_WARM_UP * n_steps), (1 - step / n_steps) / (1 - _WARM_UP), 1)
+
+        return optimizer, torch.optim.lr_scheduler.LambdaLR(optimizer, rate)

@@ -1,0 +1,103 @@
+"""From raw threads to the stacker's inputs, through the same code as in training."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError
+from scipy.special import expit
+
+from ..features.arrays import StatesSource
+from ..features.background import map_ahead
+from ..features.cleaning import clean_both
+from ..features.engine import Engine
+from ..features.errors import DeadpanError, first_line
+from ..features.handcrafted import compute_features
+from ..features.live import encode_rows
+from ..features.state_set import Compute
+from ..features.threads import Thread
+from ..features.views import Passage
+from .detector_format import MANIFEST, read_detector, refuse_damage
+from .folded import FoldedHead
+from .head import parse_head
+from .inputs import Inputs
+from .stacker import join_columns
+
+SHIPPED = Path(__file__).parent / "data" / "detector"
+THREADS_AT_ONCE = 512
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """The decisions on some threads; each thread's `shares` sum to its log-odds."""
+
+    shares: dict[str, np.ndarray]
+    probabilities: np.ndarray
+    is_sarcastic: np.ndarray
+
+    def explanations(self) -> list[dict[str, float]]:
+        """Give each thread's shares by name."""
+        rows = np.column_stack(list(self.shares.values())).tolist()
+        return [dict(zip(self.shares, row, strict=True)) for row in rows]
+
+
+class Predictor:
+    """A detector's folder, loaded. Its encoders load at first use."""
+
+    def __init__(self, folder: Path | None, device: str, encoders: Mapping[str, str]) -> None:
+        folder = SHIPPED if folder is None else folder
+        self.manifest, weights = read_detector(folder)
+        self._device, self._encoders, self._heads = device, encoders, {}
+        if unknown := encoders.keys() - self.manifest.states.keys():
+            raise DeadpanError(
+                f'the detector has no encoder named "{min(unknown)}". '
+                f"Use one of {', '.join(self.manifest.states)}."
+            )
+        for name, values in self.manifest.heads.items():
+            options = parse_head(values, self.manifest.states, f"{folder / MANIFEST}, {name}")
+            try:
+                self._heads[name] = FoldedHead.restore(options, weights[name], device)
+            except DeadpanError:
+                raise
+            except (SafetensorError, KeyError, ValueError, TypeError, RuntimeError) as error:
+                raise refuse_damage(folder / f"{name}.safetensors", first_line(error)) from None
+
+    def judge(self, chunks: Iterable[Sequence[Thread]]) -> Iterator[Verdicts]:
+        """Judge raw threads chunk by chunk, cleaning the next while this one is encoded."""
+        engines = self._engines
+        for features, framed in map_ahead(self._prepare, chunks):
+            states = {name: encode_rows(engines[name], rows) for name, rows in framed.items()}
+            yield self.judge_states(states, features, np.arange(len(features)))
+        for engine in engines.values():
+            engine.report_cuts()
+
+    def judge_states(
+        self, states: Mapping[str, StatesSource], features: np.ndarray, places: np.ndarray
+    ) -> Verdicts:
+        """Judge the rows at `places` in the states, given their handcrafted features."""
+        inputs = {name: Inputs(source, features, places) for name, source in states.items()}
+        heads = {
+            name: head.predict(inputs[head.options.states]) for name, head in self._heads.items()
+        }
+        shares = self.manifest.stacker.explain(join_columns(heads, features))
+        probabilities = expit(sum(shares.values()))
+        return Verdicts(shares, probabilities, probabilities >= self.manifest.stacker.threshold)
+
+    @cached_property
+    def _engines(self) -> dict[str, Engine]:
+        engines = {}
+        for name, state_set in self.manifest.states.items():
+            moved = {"encoder": self._encoders.get(name, state_set.encoder)}
+            engines[name] = Engine(state_set.model_copy(update=moved), Compute(device=self._device))
+            # Loaded here, so that the preparing thread doesn't import while this one does.
+            _ = engines[name].framer
+        return engines
+
+    def _prepare(
+        self, threads: Sequence[Thread]
+    ) -> tuple[np.ndarray, dict[str, list[tuple[Passage, ...]]]]:
+        styled, natural = clean_both(threads, self.manifest.cleaning)
+        framed = {name: engine.frame(styled) for name, engine in self._engines.items()}
+        return compute_features(natural, self.manifest.keywords), framed
