@@ -1,0 +1,30 @@
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+.PHONY: install run test lint result
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+run: install
+	.venv/bin/dvc repro
+	@.venv/bin/deadpan scores
+
+test: install
+	.venv/bin/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: install
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/pyright
+
+# Keep the last run in git: make result NAME=twitter-default
+result:
+	@test -n "$$NAME" || { echo "error: name the result, as in: make result NAME=my-run"; exit 1; }
+	mkdir -p "results/$$NAME"
+	install -m 644 params.yaml outputs/metrics.json outputs/predictions.csv \
+		outputs/out_of_fold.csv "results/$$NAME"

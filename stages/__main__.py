@@ -1,0 +1,6 @@
+"""`python -m deadpan.stages` is the `deadpan` command."""
+
+from .cli import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

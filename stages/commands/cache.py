@@ -1,0 +1,46 @@
+"""`deadpan cache`: sizes, verification and pruning."""
+
+from argparse import Namespace
+
+from ...features.cache import list_entries, remove_leftovers, verify
+from ...features.errors import DeadpanError
+from ...features.files import cache_folder, format_size, remove
+
+
+def run(args: Namespace) -> None:
+    """List, verify or prune the chosen entries."""
+    entries = [
+        entry
+        for entry in list_entries()
+        if args.encoder in (None, entry.about.get("encoder"))
+        and (args.older_than is None or entry.idle_days >= args.older_than)
+    ]
+    if args.encoder and not entries and args.older_than is None:
+        raise DeadpanError(f'the cache has nothing of "{args.encoder}". `deadpan cache` lists it.')
+    n_bytes = sum(entry.n_bytes for entry in entries)
+    if args.action == "list":
+        for entry in entries:
+            about = {"encoder": "?", "revision": "?", "precision": "?"} | entry.about
+            print(
+                f"{format_size(entry.n_bytes):>9}  {len(entry.shards):>5} shards  "
+                f"{about['encoder']}  {about['revision'][:15]}  {about['precision']}  "
+                f"used {entry.idle_days:.0f} days ago"
+            )
+        print(f"{format_size(n_bytes):>9}  in {cache_folder()}")
+    elif args.action == "verify":
+        n_damaged, n_shards = sum(map(verify, entries)), sum(len(e.shards) for e in entries)
+        if n_damaged:
+            raise DeadpanError(
+                f"{n_damaged} of {n_shards} shards were damaged, and are removed.\n"
+                "The next extraction that needs their rows encodes them again."
+            )
+        print(f"All {n_shards} shards are intact.")
+    elif args.all or args.encoder or args.older_than is not None:
+        for entry in entries:
+            remove(entry.folder)
+        print(f"Removed {format_size(n_bytes)} of states.")
+    else:
+        print(
+            f"Removed {format_size(sum(map(remove_leftovers, entries)))} that killed runs left. To "
+            "remove states too, choose them with --encoder, --older-than or --all."
+        )

@@ -1,0 +1,77 @@
+"""`deadpan init`: a DVC workspace for a user's own posts."""
+
+import io
+import os
+import shlex
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from ...features.audit import warn_of_label_tags
+from ...features.errors import DeadpanError, log
+from ...features.files import write_text
+from ...features.handcrafted import DEFAULT_KEYWORDS
+from ..arguments import PRESETS, parse_reading
+from ..corpora import read_corpus
+from ..layout import OUTPUTS
+from ..params import PARAMS, CorpusParams, Params
+from ..repository import make_repository
+
+_STAGES = PRESETS.parent / "stages.yaml"
+
+
+def run(args: Namespace) -> None:
+    """Check the posts, then write the stages, the params and the keyword list."""
+    folder: Path = args.folder
+    names = ["dvc.yaml", "dvc.lock", PARAMS.name, "keywords.txt", OUTPUTS.name]
+    if taken := [name for name in names if os.path.lexists(folder / name)]:
+        raise DeadpanError(
+            f"{folder} already has {', '.join(taken)}, and init overwrites nothing.\n"
+            "Choose another folder. To change a workspace, edit its params.yaml."
+        )
+    yaml = YAML()
+    yaml.width = 4096
+    values = yaml.load(PRESETS / f"{args.preset}.yaml")
+    values["clean"]["strip_label_tags"] = args.strip_label_tags
+    values["corpus"]["name"] = args.corpus or "files"
+    files = {name: file for name in ("train", "test") if (file := getattr(args, name))}
+    values["corpus"].update({name: _refer(file, folder) for name, file in files.items()})
+    reading = parse_reading(args)
+    if flags := reading.model_dump(mode="json", exclude_none=True):
+        values["corpus"]["reading"] = flags
+    params = Params.parse(values, "the flags")
+    if files:
+        paths: dict[str, Any] = {name: str(file) for name, file in files.items()}
+        corpus = read_corpus(CorpusParams(name="files", reading=reading, **paths))
+        warn_of_label_tags(corpus.train, params.clean)
+        n_sarcastic = sum(bool(row.label) for row in corpus.train)
+        log.info(f"{args.train}: {len(corpus.train)} posts, {n_sarcastic} of them sarcastic.")
+        if not any(turn for row in corpus.train for turn in row.context):
+            log.info("The posts have no context, so every encoder reads the response alone.")
+            _drop_context(values)
+    yaml.dump(values, text := io.StringIO())
+    folder.mkdir(parents=True, exist_ok=True)
+    make_repository(folder)
+    write_text(folder / OUTPUTS / ".gitignore", "*\n")
+    write_text(folder / "keywords.txt", DEFAULT_KEYWORDS.read_text(encoding="utf-8"))
+    write_text(folder / PARAMS, text.getvalue())
+    write_text(folder / "dvc.yaml", _STAGES.read_text(encoding="utf-8"))
+    print(f"The workspace is ready. Next:\n  cd {shlex.quote(str(folder))}\n  dvc repro")
+
+
+def _refer(file: Path, folder: Path) -> str:
+    """Name a file inside the workspace relatively, so that the two can move together."""
+    if not file.is_file():
+        raise DeadpanError(f"{file} is not a file. Give the path of a file of posts.")
+    file, folder = file.parent.resolve() / file.name, folder.resolve()
+    return f"./{file.relative_to(folder)}" if file.is_relative_to(folder) else str(file)
+
+
+def _drop_context(values: Any) -> None:
+    for state_set in values["states"].values():
+        state_set["view"] = "response"
+        state_set.pop("turns", None)
+    for head in values["heads"].values():
+        head.pop("sides", None)

@@ -1,0 +1,103 @@
+"""`deadpan predict`: an output row for every input row."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from ...features.errors import DeadpanError
+from ...features.files import publish
+from ...features.reading.reader import Row, read_objects, read_rows
+from ...features.reading.source import STDIN, open_source
+from ...features.tables import write_csv_rows
+from ...features.threads import name_label
+from ..arguments import parse_reading
+from ..json_lines import format_line
+from ..judging import judge_rows
+
+_OWN_COLUMNS = ("id", "label", "probability", "explanation")
+
+
+def run(args: Namespace) -> None:
+    """Predict for one post, a file or standard input."""
+    _check(args)
+    if args.text is not None:
+        fields = {"text": args.text, "context": args.context or []}
+        _predict(args, lambda: [Row(read_objects(fields)[0], "--text", fields)])
+        return
+    with open_source(args.file or STDIN, parse_reading(args)) as source:
+        _predict(args, lambda: read_rows(source, "ignored"))
+
+
+def _check(args: Namespace) -> None:
+    if args.text is not None and args.file:
+        raise DeadpanError("both a file and --text were given. Give one of them.")
+    if args.context and args.text is None:
+        raise DeadpanError("--context goes with --text. For a file, use --context-column.")
+    if args.text is None and not args.file and sys.stdin.isatty():
+        raise DeadpanError("there is nothing to read. Give a file or --text, or pipe posts in.")
+    if args.output and args.file and args.output.resolve() == Path(args.file).resolve():
+        raise DeadpanError(f"--output would replace the input, {args.file}. Choose another name.")
+    if args.output and (args.output.is_dir() or args.output.suffix in (".xlsx", ".parquet", ".gz")):
+        raise DeadpanError(f"--output is {args.output}. Name a .jsonl or a .csv file.")
+
+
+def _predict(args: Namespace, read: Callable[[], Iterable[Row]]) -> None:
+    # A first pass finds a bad row before hours of encoding, and every column before the header.
+    n_rows, columns, id_is_ours = 0, {}, True
+    for row in read():
+        n_rows += 1
+        columns.update(dict.fromkeys(row.fields))
+        id_is_ours &= str(row.fields.get("id", row.thread.id)) == row.thread.id
+    names = _rename([name for name in columns if name != "id" or not id_is_ours])
+    is_csv_file = args.output is not None and args.output.suffix.lower() == ".csv"
+    is_csv = args.output_format == "csv" or (is_csv_file and not args.output_format)
+    with _open_output(args.output) as file:
+        header = None
+        for rows, verdicts in judge_rows(args, read(), n_rows):
+            explanations = verdicts.explanations() if args.explain else []
+            for n, row in enumerate(rows):
+                record: dict[str, Any] = {
+                    "id": row.thread.id,
+                    "label": name_label(verdicts.is_sarcastic[n]),
+                    "probability": float(verdicts.probabilities[n]),
+                    **{new: row.fields[old] for old, new in names.items() if old in row.fields},
+                }
+                shares = explanations[n] if args.explain else {}
+                if not is_csv:
+                    file.write(format_line(record | ({"explanation": shares} if shares else {})))
+                    continue
+                shares = {f"explanation:{name}": share for name, share in shares.items()}
+                if header is None:
+                    header = [*_OWN_COLUMNS[:3], *names.values(), *shares]
+                    write_csv_rows(file, [header])
+                write_csv_rows(file, [map((record | shares).get, header)])
+            file.flush()
+        if is_csv and header is None:
+            write_csv_rows(file, [_OWN_COLUMNS[:3]])
+
+
+def _rename(columns: list[str]) -> dict[str, str]:
+    """Keep the user's `label` and the like apart from ours, as `input_label`."""
+    names: dict[str, str] = {}
+    for old in columns:
+        new = old
+        while new.partition(":")[0] in _OWN_COLUMNS or (new != old and new in columns):
+            new = f"input_{new}"
+        names[old] = new
+    return names
+
+
+@contextmanager
+def _open_output(path: Path | None) -> Iterator[TextIO]:
+    if path is None:
+        yield sys.stdout
+        return
+    with ExitStack() as stack:
+        # A device or a pipe is written to, never replaced.
+        is_special = path.exists() and not path.is_file()
+        target = path if is_special else stack.enter_context(publish(path.resolve()))
+        with target.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            yield file

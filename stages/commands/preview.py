@@ -1,0 +1,39 @@
+"""`deadpan preview`: a file's threads as they are read."""
+
+import sys
+from argparse import Namespace
+
+from ...features.audit import warn_of_odd_posts
+from ...features.background import split_chunks
+from ...features.cleaning import Cleaning, clean_both
+from ...features.handcrafted import COLUMNS, DEFAULT_KEYWORDS, compute_features, read_keywords
+from ...features.reading.reader import read_rows
+from ...features.reading.source import open_source
+from ...features.threads import name_label
+from ..arguments import parse_reading
+from ..json_lines import format_line
+from ..layout import LINKS
+from ..params import PARAMS, load_params
+
+
+def run(args: Namespace) -> None:
+    """Print JSON Lines. In a workspace that has run, cleaning and keywords are the workspace's."""
+    cleaning, keywords = Cleaning(), DEFAULT_KEYWORDS
+    if args.features and PARAMS.is_file() and LINKS.is_dir():
+        params = load_params()
+        cleaning, keywords = params.clean, params.handcraft.keywords
+    with open_source(args.file, parse_reading(args)) as source:
+        for raw in split_chunks((row.thread for row in read_rows(source, "optional")), 2048):
+            styled, natural = clean_both(raw, cleaning)
+            warn_of_odd_posts(raw, styled)
+            features = compute_features(natural, read_keywords(keywords)) if args.features else []
+            for n, thread in enumerate(raw):
+                row = {"id": thread.id, "response": thread.response, "context": thread.context}
+                row["label"] = name_label(thread.label)
+                if args.features:
+                    row |= {
+                        "clean_response": styled[n].response,
+                        "clean_context": styled[n].context,
+                    }
+                    row["features"] = dict(zip(COLUMNS, map(int, features[n]), strict=True))
+                sys.stdout.write(format_line(row))

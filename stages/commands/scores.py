@@ -1,0 +1,15 @@
+"""`deadpan scores`: the last run's table."""
+
+from argparse import Namespace
+
+from ...features.errors import DeadpanError
+from ...features.files import read_json
+from .. import layout
+from ..summary import format_scores
+
+
+def run(args: Namespace) -> None:
+    """Print the scores, and where the outputs are."""
+    if not layout.METRICS.is_file():
+        raise DeadpanError(f"there is no {layout.METRICS} here. Run `dvc repro` in a workspace.")
+    print(format_scores(read_json(layout.METRICS)))

@@ -1,0 +1,86 @@
+"""Reading each corpus that the params can name, and describing it."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import regex
+
+from ..features.corpus import Corpus
+from ..features.errors import DeadpanError
+from ..features.reading.options import Reading
+from ..features.reading.reader import Labels, read_threads
+from ..features.threads import Thread
+from .figlang import fetch_file
+from .params import CorpusParams
+
+SAMPLE = Path(__file__).parent / "data" / "sample"
+_SITES = {
+    "figlang-twitter": ["twitter"],
+    "figlang-reddit": ["reddit"],
+    "figlang-both": ["twitter", "reddit"],
+}
+_SAMPLE_NOTE = (
+    "The sample is model-written and model-labelled. Its scores show only that the pipeline works."
+)
+_FIGLANG_NOTE = (
+    "The corpus is that of the FigLang 2020 shared task (Ghosh, Vajpayee and Muresan), in which "
+    "posts were labelled by their authors' own hashtags or `/s`."
+)
+_SAMPLE_READING = Reading(context_column=("earlier", "parent"), quoting="none")
+_GOOD_ID = regex.compile(r"[^\p{Cc}\p{Cs}]{1,200}")
+
+
+def read_corpus(params: CorpusParams) -> Corpus:
+    """Read a corpus's raw threads; without a test file it has no test rows yet."""
+    if params.name == "sample":
+        train, test = (
+            _read(SAMPLE / f"{s}.tsv", _SAMPLE_READING, "required") for s in ("train", "test")
+        )
+        return Corpus(train, test)
+    if params.train:
+        train = _read(Path(params.train).expanduser(), params.reading, "required")
+        test = (
+            _read(Path(params.test).expanduser(), params.reading, "optional") if params.test else []
+        )
+        return Corpus(train, test)
+    corpus = Corpus([], [])
+    for site in _SITES[params.name]:
+        train = _read(fetch_file(site, "training"), Reading(), "required")
+        corpus.train.extend(replace(row, id=f"{site}_train_{row.id}") for row in train)
+        corpus.test.extend(_read(fetch_file(site, "testing"), Reading(), "required"))
+    return corpus
+
+
+def describe_corpus(params: CorpusParams) -> dict[str, Any]:
+    """Describe a corpus for scores and cards. Test ids that start with a part are scored apart."""
+    rebuild = "Run `dvc repro` in the workspace that made it."
+    if params.train:
+        return {"name": Path(params.train).name, "note": "", "parts": [], "rebuild": rebuild}
+    sites = _SITES.get(params.name, [])
+    return {
+        "name": params.name,
+        "note": _FIGLANG_NOTE if sites else _SAMPLE_NOTE,
+        "parts": sites if len(sites) > 1 else [],
+        "rebuild": f"{rebuild} `deadpan init DIR --corpus {params.name} --preset NAME` makes "
+        "such a workspace; the detector that ships with deadpan uses the preset `fast`.",
+    }
+
+
+def _read(path: Path, reading: Reading, labels: Labels) -> list[Thread]:
+    threads = read_threads(path, reading, labels)
+    if not threads:
+        raise DeadpanError(f"{path} holds no rows. Give a file of posts.")
+    for name, count in Counter(thread.id for thread in threads).items():
+        if count > 1:
+            problem = f"is used by {count} rows"
+        elif not _GOOD_ID.fullmatch(name):
+            problem = "is empty, over 200 characters, or holds a control character"
+        else:
+            continue
+        raise DeadpanError(
+            f"{path}: the id {name[:60]!r} {problem}, but states and labels are matched by id.\n"
+            'Name a column of unique ids with --id-column, or number the rows with --id-column "".'
+        )
+    return threads

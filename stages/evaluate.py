@@ -1,0 +1,85 @@
+"""The evaluate stage: scores, predictions, plots and the detector."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..features.corpus import Corpus
+from ..features.files import read_json, write_json
+from ..features.tables import read_table, write_csv
+from ..features.threads import name_label
+from ..pipeline.baselines import predict_tfidf
+from ..pipeline.evaluation import Evaluation
+from . import layout
+from .export import export_detector
+from .loading import load_folds, load_heads, load_probabilities
+from .params import Params
+from .plots import write_plots
+from .summary import format_scores, summarize
+
+
+def run(params: Params) -> None:
+    """Score every system. This is the only stage that reads the test labels."""
+    corpus, about = Corpus.load(layout.THREADS), read_json(layout.CORPUS_ABOUT)
+    evaluation = _load_evaluation(corpus, about["parts"], params)
+    heads, stack = load_heads(corpus, params.heads), load_probabilities(corpus, layout.STACK)
+    tfidf = predict_tfidf([row.response for row in corpus.threads], evaluation.folds)
+    decisions = evaluation.decide(stack)
+    metrics = {
+        "corpus": {
+            "name": about["name"],
+            "note": about["note"],
+            "train_rows": len(corpus.train),
+            "test_rows": len(corpus.test),
+            "sarcasm_share": round(float(evaluation.folds.labels.mean()), 4),
+        },
+        "stack": evaluation.score(stack, decisions),
+        "heads": {name: evaluation.score(probabilities) for name, probabilities in heads.items()},
+        "baselines": {"tfidf": evaluation.score(tfidf), "majority": evaluation.score_majority()},
+    }
+    learned = {name: read_json(layout.HEADS / name / layout.ABOUT) for name in heads}
+    _write_predictions(corpus, evaluation, stack, decisions, heads)
+    _write_importances(learned)
+    rows, labels = evaluation.choose_plotted()
+    write_plots(labels, decisions[rows], stack[rows], learned)
+    export_detector(params, learned, metrics)
+    write_json(layout.METRICS, metrics)
+    write_json(layout.SUMMARY, summarize(metrics))
+    print(format_scores(metrics))
+
+
+def _load_evaluation(corpus: Corpus, parts: list[str], params: Params) -> Evaluation:
+    table = read_table(layout.TEST_LABELS, corpus.keys[len(corpus.train) :])
+    test_sets = {"test": table["is_labelled"]} if table["is_labelled"].any() else {}
+    for part in parts:
+        test_sets[f"test_{part}"] = np.array([row.id.startswith(part) for row in corpus.test])
+    folds = load_folds(corpus)
+    return Evaluation(folds, table["label"], test_sets, params.evaluate.resamples, params.seed)
+
+
+def _write_predictions(
+    corpus: Corpus,
+    evaluation: Evaluation,
+    stack: np.ndarray,
+    decisions: np.ndarray,
+    heads: Mapping[str, np.ndarray],
+) -> None:
+    test = enumerate(corpus.test, len(corpus.train))
+    rows = ((row.id, name_label(decisions[n]), f"{stack[n]:.6f}") for n, row in test)
+    write_csv(layout.PREDICTIONS, ["id", "label", "probability"], rows)
+    columns = {"probability": stack, **{f"head:{name}": column for name, column in heads.items()}}
+    rows = (
+        (row.id, evaluation.folds.folds[n], *(f"{column[n]:.4f}" for column in columns.values()))
+        for n, row in enumerate(corpus.train)
+    )
+    write_csv(layout.OUT_OF_FOLD, ["id", "fold", *columns], rows)
+
+
+def _write_importances(learned: Mapping[str, Any]) -> None:
+    rows = [
+        (name, feature, round(share, 5))
+        for name, about in learned.items()
+        for feature, share in about.get("importances", {}).items()
+    ]
+    write_csv(layout.IMPORTANCES, ["head", "feature", "share_of_gain"], rows)

@@ -1,0 +1,12 @@
+"""The extract stage: one state set to one HDF5 file."""
+
+from ..features.corpus import Corpus
+from ..features.extraction import extract
+from . import layout
+from .params import Params
+
+
+def run(params: Params, name: str) -> None:
+    """Encode what the store lacks, and publish the states."""
+    corpus = Corpus.load(layout.THREADS)
+    extract(corpus, params.states[name], params.compute, layout.STATES / f"{name}.h5")

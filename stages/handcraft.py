@@ -1,0 +1,14 @@
+"""The handcraft stage: named features for every row."""
+
+from ..features.corpus import Corpus
+from ..features.handcrafted import COLUMNS, compute_features, read_keywords
+from ..features.tables import write_table
+from . import layout
+from .params import Params
+
+
+def run(params: Params) -> None:
+    """Compute the features from text that has its case and punctuation."""
+    corpus = Corpus.load(layout.NATURAL)
+    features = compute_features(corpus.threads, read_keywords(params.handcraft.keywords))
+    write_table(layout.FEATURES, corpus.keys, dict(zip(COLUMNS, features.T, strict=True)))

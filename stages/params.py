@@ -1,0 +1,85 @@
+"""params.yaml, parsed once into frozen objects."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from ruamel.yaml import YAML, YAMLError
+
+from ..features.cleaning import Cleaning
+from ..features.errors import DeadpanError
+from ..features.reading.options import Reading
+from ..features.settings import Name, Settings
+from ..features.state_set import Compute, StateSet
+
+PARAMS = Path("params.yaml")
+
+
+class CorpusParams(Settings):
+    """Where the threads come from."""
+
+    name: Literal["sample", "figlang-twitter", "figlang-reddit", "figlang-both", "files"]
+    train: str | None = None
+    test: str | None = None
+    holdout: float = Field(default=0.2, gt=0, le=0.5)
+    reading: Reading = Reading()
+
+    @model_validator(mode="after")
+    def _check_files(self) -> Self:
+        if self.name == "files" and not self.train:
+            raise ValueError("name is files, so train must be a file's path.")
+        if self.name != "files" and (self.train or self.test):
+            raise ValueError("train and test are read only when name is files. Set it so.")
+        return self
+
+
+class HandcraftParams(Settings):
+    """The list of political keywords."""
+
+    keywords: Path
+
+
+class SplitParams(Settings):
+    """Choosing the stacker's penalty inside each fold takes at least three."""
+
+    folds: int = Field(default=5, ge=3)
+
+
+class StackParams(Settings):
+    """The L2 penalties that the stacker chooses from."""
+
+    penalties: tuple[PositiveFloat, ...] = Field(default=(1, 10, 100, 1000), min_length=1)
+
+
+class EvaluateParams(Settings):
+    """The number of bootstrap resamples."""
+
+    resamples: PositiveInt = 2000
+
+
+class Params(Settings):
+    """The whole file. Heads are validated apart, since that imports their libraries."""
+
+    seed: int = Field(default=0, ge=0, le=4_000_000)
+    corpus: CorpusParams
+    clean: Cleaning = Cleaning()
+    handcraft: HandcraftParams
+    split: SplitParams = SplitParams()
+    states: dict[Name, StateSet] = Field(min_length=1)
+    heads: dict[Name, dict[str, Any]] = Field(min_length=1)
+    stack: StackParams = StackParams()
+    evaluate: EvaluateParams = EvaluateParams()
+    compute: Compute = Compute()
+
+
+def load_params(path: Path = PARAMS) -> Params:
+    """Read and validate a params file."""
+    if not path.is_file():
+        raise DeadpanError(
+            f"there is no {path} here. Go to a workspace, or make one: deadpan init."
+        )
+    try:
+        values = YAML(typ="safe").load(path)
+    except YAMLError as error:
+        raise DeadpanError(f"{path} is not valid YAML. Correct it:\n{error}") from None
+    return Params.parse(values, str(path))

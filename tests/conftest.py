@@ -1,0 +1,35 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from helpers import ARCHITECTURES, make_encoder
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _quiet_libraries():
+    with pytest.MonkeyPatch.context() as patch:
+        # Tests run side by side, and tiny models gain nothing from threads.
+        patch.setenv("OMP_NUM_THREADS", "1")
+        patch.setenv("DVC_NO_ANALYTICS", "1")
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("DEADPAN_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("DEADPAN_CORPUS_DIR", raising=False)
+
+
+@pytest.fixture(scope="session")
+def encoders(tmp_path_factory):
+    """A folder with a tiny random-weight encoder of each architecture."""
+    root = tmp_path_factory.mktemp("encoders")
+    return {name: str(make_encoder(name, root / name)) for name in ARCHITECTURES}
