@@ -4,16 +4,16 @@ import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ..features.cleaning import Cleaning
 from ..features.errors import DeadpanError
 from ..features.files import publish
 from ..features.settings import Name, Settings
 from ..features.state_set import StateSet
-from .stacker import Stacker
+from .stacker import Stacker, name_columns
 
 FORMAT, FORMAT_VERSION = "deadpan-detector", 1
 MANIFEST, CHECKSUMS, CARD = "detector.json", "checksums.json", "README.md"
@@ -29,6 +29,12 @@ class Manifest(Settings):
     states: dict[Name, StateSet]
     heads: dict[Name, dict[str, Any]] = Field(min_length=1)
     stacker: Stacker
+
+    @model_validator(mode="after")
+    def _check_terms(self) -> Self:
+        if self.stacker.terms.keys() != set(name_columns(self.heads)):
+            raise ValueError("the stacker's terms are not the heads and the handcrafted features.")
+        return self
 
 
 def write_detector(

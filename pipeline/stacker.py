@@ -1,6 +1,6 @@
 """Logistic regression over the heads' log-odds and the handcrafted features."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Self
 
 import numpy as np
@@ -13,12 +13,15 @@ from .folds import Folds
 from .thresholds import choose_threshold, to_logits
 
 
+def name_columns(heads: Iterable[str]) -> list[str]:
+    """Name the stacker's inputs."""
+    return [f"head:{name}" for name in heads] + [f"feature:{name}" for name in COLUMNS]
+
+
 def join_columns(heads: Mapping[str, np.ndarray], features: np.ndarray) -> dict[str, np.ndarray]:
-    """Name the stacker's inputs, from each head's probabilities and the handcrafted features."""
-    return {
-        **{f"head:{name}": to_logits(probabilities) for name, probabilities in heads.items()},
-        **{f"feature:{name}": features[:, n].astype(float) for n, name in enumerate(COLUMNS)},
-    }
+    """Make the stacker's inputs from each head's probabilities and the handcrafted features."""
+    columns = [*map(to_logits, heads.values()), *features.T.astype(float)]
+    return dict(zip(name_columns(heads), columns, strict=True))
 
 
 class Term(Settings):

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from helpers import ARCHITECTURES, make_encoder
+from helpers import ARCHITECTURES, make_encoder, make_threads, make_workspace, run_stages
 
 settings.register_profile(
     "seeded",
@@ -33,3 +33,14 @@ def encoders(tmp_path_factory):
     """A folder with a tiny random-weight encoder of each architecture."""
     root = tmp_path_factory.mktemp("encoders")
     return {name: str(make_encoder(name, root / name)) for name in ARCHITECTURES}
+
+
+@pytest.fixture(scope="session")
+def workspace(encoders, tmp_path_factory):
+    """A workspace that has run, with every kind of head. Copy it before changing it."""
+    folder = tmp_path_factory.mktemp("trained")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DEADPAN_CACHE", str(folder / "cache"))
+        make_workspace(folder, encoders["roberta"], make_threads(150), make_threads(200, seed=1))
+        run_stages(folder)
+    return folder

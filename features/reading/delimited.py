@@ -34,7 +34,7 @@ def read_delimited(source: Source) -> Iterator[Record]:
     if table is None:
         for number, line in enumerate(source.lines(), 1):
             if line.strip():
-                yield source.where(number), {"text": line.removesuffix("\n")}
+                yield source.where(number), {"text": line.strip()}
         return
     is_quoted = source.reading.quoting == "csv" or (
         source.reading.quoting is None and _uses_quotes(source, table)
@@ -104,7 +104,8 @@ def _can_be_header(
         return True
     if n_full_above > bool(is_exact):
         return False
-    return is_table or bool(is_exact and index == 0) or _looks_tabular(rows[index:], delimiter)
+    is_plain_header = is_exact and index == 0 and not cells[1].startswith(" ")
+    return is_table or bool(is_plain_header) or _looks_tabular(rows[index:], delimiter)
 
 
 def _looks_tabular(rows: list[tuple[int, list[str]]], delimiter: str) -> bool:

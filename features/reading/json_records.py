@@ -14,6 +14,8 @@ from .source import Source
 
 # "[deleted]" and "{sigh}" start posts.
 _START = regex.compile(r'\s*+(?:\{\s*+["}]|\[\s*+["{\[\]])')
+_LINE_START = regex.compile(r"^ *+[{\[]", regex.MULTILINE)
+_RECORDS = regex.compile(r'^(?://|#|```).*+\s++(?:\[\s*+)?\{\s*+"\w++" ?:')
 
 
 def is_json(source: Source) -> bool:
@@ -21,7 +23,8 @@ def is_json(source: Source) -> bool:
     with source.text() as file:
         start = file.read(4096)
     is_named = source.suffix in (".json", ".jsonl", ".ndjson")
-    return bool(_START.match(start)) or (is_named and start.lstrip()[:1] in ("{", "["))
+    # JSON below a comment or a code fence is faulty JSON, not posts or a table.
+    return bool(_START.match(start) or (_LINE_START if is_named else _RECORDS).search(start))
 
 
 def read_json_records(source: Source) -> Iterator[Record]:

@@ -57,6 +57,8 @@ def read_rows(source: Source, labels: Labels) -> Iterator[Row]:
                 "Label every row, or name the column of labels with --label-column."
             )
         yield row
+    if not seen:
+        source.warn("empty", f"{source.name} holds no rows.")
     flag = reading.label_column
     if labels == "optional" and seen and flag and not find_named(flag, list(seen)):
         source.warn("label", f'{source.name} has no column "{flag}", so it is unlabelled.')

@@ -106,5 +106,7 @@ def read_label(value: Any, positive: str | None, where: str) -> bool | None:
 
 
 def _simplify(label: str) -> str:
-    # A leading minus stays: -1 is not 1.
-    return regex.sub(r"(?<=\p{L})[\s_-]++|(?<=^-?\d)[.,]0++$", "", label.strip().casefold())
+    try:
+        return f"{float(label.replace(',', '.')):g}"
+    except ValueError:
+        return regex.sub(r"(?<=\p{L})[\s_-]++", "", label.strip().casefold())

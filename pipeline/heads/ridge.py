@@ -28,7 +28,7 @@ class RidgeHead(SentenceHead[Options]):
         signs, sentences = 2.0 * rows.labels - 1, self.fit_sentences(inputs).astype(float)
         # With a scorer, the stored results are leave-one-out predictions rather than errors.
         ridge = RidgeCV(
-            self.options.penalties,  # pyright: ignore[reportArgumentType]
+            list(self.options.penalties),  # pyright: ignore[reportArgumentType]
             scoring="neg_mean_squared_error",
             store_cv_results=True,
         ).fit(sentences, signs)

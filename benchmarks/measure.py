@@ -1,0 +1,55 @@
+"""What the benchmarks share: timing a process, and naming the hardware."""
+
+import os
+import platform
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+# The tests' tiny encoders and made-up threads serve here too.
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+# Linux counts peak memory in kB, macOS in bytes.
+MAXRSS_TO_MB = 1e-6 if sys.platform == "darwin" else 1024e-6
+# A child's peak starts from its parent's size, so it is started by a small parent of its own.
+_LAUNCHER = """
+import os, subprocess, sys
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+print(os.waitstatus_to_exitcode(status), usage.ru_maxrss)
+"""
+
+
+@dataclass(frozen=True)
+class Cost:
+    """One process's wall time, peak resident memory and standard error."""
+
+    seconds: float
+    peak_mb: float
+    messages: str
+
+
+def measure(command: Sequence[str | Path], folder: Path, status: int = 0) -> Cost:
+    """Run a command, which must end with `status`."""
+    began = time.perf_counter()
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", _LAUNCHER, *command],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    seconds = time.perf_counter() - began
+    found, peak = map(int, done.stdout.split())
+    if found != status:
+        raise SystemExit(f"{command} ended with {found}:\n{done.stderr}")
+    return Cost(seconds, peak * MAXRSS_TO_MB, done.stderr)
+
+
+def describe_machine() -> str:
+    """Name the processor and count its cores."""
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
+    return f"{model[1] if model else platform.processor()}, {os.cpu_count()} cores"

@@ -1,0 +1,224 @@
+import gzip
+import io
+import json
+import zipfile
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from deadpan.features import DeadpanError
+from deadpan.features.reading.options import Reading
+from deadpan.features.reading.reader import read_objects, read_threads
+from deadpan.features.threads import Thread
+from samples import FORMS, HEADER, RECORDS, THREADS, table, workbook
+
+
+@pytest.fixture
+def read(tmp_path):
+    def run(content, name="posts.csv", labels="optional", **flags):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_threads(tmp_path / name, Reading(**flags), labels)
+
+    return run
+
+
+@pytest.mark.parametrize("name", ["posts.csv", "posts.txt", "posts"])
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_threads_whatever_its_name(read, form, name):
+    assert read(FORMS[form], name) == THREADS
+
+
+@pytest.mark.parametrize(
+    "posts",
+    [
+        ["Nice comment, genius", "Oh, sure", "Well, fine"],
+        ["[deleted]", '"Great" idea', "null"],
+        ["just one"],
+        ["Reply, please", "no"],
+        ["first post", "comment", "last"],
+    ],
+)
+def test_plain_text_is_a_post_a_line(read, posts):
+    assert [t.response for t in read("\n".join(posts) + "\n\n", "posts.txt")] == posts
+
+
+def test_a_single_column_keeps_its_commas(read):
+    threads = read('Text\nOh, sure\n"two\nlines"\n')
+    assert [t.response for t in threads] == ["Oh, sure", "two\nlines"]
+
+
+def test_stray_quotes_in_an_unquoted_tsv_join_no_rows(read):
+    posts = ['"Oh sure', "fine", 'a 12" pizza"', '"Great"']
+    content = "label\ttext\n" + "".join(f"1\t{post}\n" for post in posts)
+    assert [t.response for t in read(content, "posts.tsv")] == posts
+
+
+@pytest.mark.parametrize(
+    ("yes", "no"),
+    [
+        ("1.0", "0.0"),
+        ("1.00E+00", "０"),
+        ("TRUE", "false"),
+        ("Yes", "n"),
+        ("SARCASM", "NOT_SARCASM"),
+        ("sarc", "notsarc"),
+        (" Ironic", "non-ironic"),
+        ("sarcastic", "not sarcastic"),
+    ],
+)
+def test_usual_labels(read, yes, no):
+    assert [t.label for t in read(f"text,class\na,{yes}\nb,{no}\nc,\n")] == [True, False, None]
+
+
+def test_flags_override(read):
+    content = "text,b,c,d,e\nno,post,old,new,wry\nno,more,,,flat\n"
+    flags = {
+        "text_column": "B",
+        "context_column": ("c", "d"),
+        "label_column": "e",
+        "positive": "wry",
+    }
+    assert read(content, **flags) == [
+        Thread("1", "post", ("old", "new"), True),
+        Thread("2", "more", (), False),
+    ]
+    assert read("1\thello\n", header_row=0, text_column="2", label_column="1") == [
+        Thread("1", "hello", (), True)
+    ]
+
+
+def test_other_peoples_ids_and_details_are_not_taken(read):
+    content = "user_id,tweet_id,tweet_date,parent_id,tweet\nu,42,today,7,hi\n"
+    assert read(content) == [Thread("42", "hi")]
+
+
+def test_a_numbers_leading_zeros_in_a_worksheet_are_kept(read):
+    book = openpyxl.Workbook()
+    book.active.append(["id", "text"])
+    book.active.append([7, 100])
+    book.active["A2"].number_format = "000"
+    book.save(content := io.BytesIO())
+    assert read(content.getvalue()) == [Thread("007", "100")]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("tweet,comment\na,b\n", "could each be the text.*\n.*--text-column"),
+        ("text,sarcastic,irony\na,1,0\n", "--label-column"),
+        ("text,text\na,b\n", "two columns are named"),
+        ("a,b\n1,2\n", "no header names a text column.*\n.*--text-column"),
+        ("text,label\nhi,maybe\n", 'line 2: label "maybe".*\n.*--positive'),
+        ("text,label\nhi,-1\n", 'label "-1"'),
+        ("text,label\nhi, there,1\n", "line 2: the row has 3 cells"),
+        ("id,text,label\n1,broken\npost,1\n", "line 2: the row has 2 cell"),
+        ('text,label\n"open,1\nnext, one,0\n', "line 2: the quotes don't pair up"),
+        ('{"text": "a"}\n{"text": oops}\n', "line 2: not valid JSON"),
+        ('{"text": "a"\n{"text": "b"}\n', "line 1: not valid JSON"),
+        ('{"text": "a"}\n{"note": "b"}\n', "line 2: no column holds the text"),
+        ('// exported\n{"text": "a", "label": 1}\n', "line 1: not valid JSON"),
+        ('```json\n[{"text": "a"}]\n```', "line 1: not valid JSON"),
+        ('{"text": "a"}\n[1]\n', "line 2: found list"),
+        ('[{"text": ["a"]}]', "record 1: the text is a list"),
+        ('[{"text": "a", "id": 1.2345678901234568e18}]', "has lost digits"),
+        (
+            "text\ncafé\n".encode() + b"caf\xe9\n",
+            "line 3: these bytes are not UTF-8.*\n.*--encoding",
+        ),
+        (gzip.compress(b"text\nhello\n" * 50)[:-9], "damaged gzip"),
+        (FORMS["xlsx"][:900], "not a readable xlsx"),
+        (FORMS["parquet"][:900], "not a readable Parquet"),
+        (workbook(a=[["text"], ["x"]], b=[["text"], ["y"]]), "--sheet"),
+        (b"\xd0\xcf\x11\xe0 old", "old or encrypted Excel"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
+)
+def test_doubt_and_damage_are_explained(read, content, message):
+    with pytest.raises(DeadpanError, match=message):
+        read(content)
+
+
+def test_a_misspelt_flag_is_refused(read):
+    with pytest.raises(DeadpanError, match=r'no column "parnet".*\n.*--context-column'):
+        read("text,parent\na,b\n", context_column=("parnet",))
+
+
+def test_guesses_come_with_a_warning(read, caplog):
+    read(("Export\n" + table()).encode("cp1252"))
+    assert "--encoding" in caplog.text
+    assert "--header-row" in caplog.text
+
+
+def zip_bomb():
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", b" " * 70_000_000)
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("make", "limit"),
+    [
+        (lambda: "text\n" + "a" * 1_000_001, "1,000,000 bytes a row"),
+        (lambda: 'text,label\n"' + "a\n" * 600_000, "1,000,000 bytes a row"),
+        (lambda: json.dumps([{"text": "é" * 500_001}]), "1,000,000 bytes a row"),
+        (lambda: json.dumps({"text": "a", "context": ["b"] * 1001}), "1,000 turns"),
+        (lambda: '{"text": "a", "x": ' + "[" * 40 + "]" * 40 + "}", "32 levels"),
+        (lambda: "[" * 100_000, "32 levels"),
+        (lambda: gzip.compress(b"a\n" * 35_000_000), "200 times"),
+        (zip_bomb, "200 times"),
+    ],
+)
+def test_limits_are_named(read, make, limit):
+    with pytest.raises(DeadpanError, match=f"limit of {limit}"):
+        read(make())
+
+
+def test_rows_just_within_the_limits_are_read(read):
+    [thread] = read(json.dumps({"text": "a" * 900_000, "context": ["b"] * 1000}))
+    assert (len(thread.response), len(thread.context)) == (900_000, 1000)
+
+
+def test_python_objects_are_read_like_files():
+    expected = [(t.response, t.context) for t in THREADS]
+    for posts in (RECORDS, pd.DataFrame(RECORDS), pd.read_parquet(io.BytesIO(FORMS["parquet"]))):
+        assert [(t.response, t.context) for t in read_objects(posts)] == expected
+    assert [t.response for t in read_objects("one")] == ["one"]
+    assert [t.response for t in read_objects(pd.Series(["a", "b"]))] == ["a", "b"]
+    with pytest.raises(DeadpanError, match="row 2 is 5"):
+        read_objects(["a", 5])
+
+
+LETTERS = st.sampled_from(list("a,;\t\"\n' é=[{\\")) | st.characters(
+    codec="utf-8", exclude_characters="\r"
+)
+POSTS = st.lists(LETTERS, max_size=8).map("".join)
+
+
+@settings(max_examples=200)
+@given(
+    st.lists(st.tuples(POSTS, st.lists(POSTS, max_size=2), st.booleans()), min_size=1, max_size=5),
+    st.sampled_from([",", ";", "\t", "jsonl", "json", "parquet"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_what_is_written_is_read_back(tmp_path_factory, rows, form, encoding):
+    threads = [
+        Thread(f"0{n}", text, tuple(turns), label) for n, (text, turns, label) in enumerate(rows)
+    ]
+    records = [
+        dict(zip(HEADER, (t.id, t.response, list(t.context), t.label), strict=True))
+        for t in threads
+    ]
+    if form == "parquet":
+        content = pd.DataFrame(records).to_parquet()
+    elif form in ("json", "jsonl"):
+        parts = [records] if form == "json" else records
+        content = "\n".join(json.dumps(part, ensure_ascii=False) for part in parts).encode(encoding)
+    else:
+        cells = [[t.id, t.response, json.dumps(t.context), t.label] for t in threads]
+        content = table([HEADER, *cells], delimiter=form).encode(encoding)
+    path = tmp_path_factory.getbasetemp() / "round-trip"
+    path.write_bytes(content)
+    assert read_threads(path, Reading(), "required") == threads

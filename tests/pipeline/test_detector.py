@@ -1,0 +1,134 @@
+import hashlib
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import logit
+
+from deadpan.features import DeadpanError, open_states
+from deadpan.pipeline import Detector
+from deadpan.pipeline.predictor import SHIPPED, Predictor
+from helpers import make_encoder, make_threads, read_csv
+
+POSTS = [{"text": t.response, "context": t.context} for t in make_threads(200, seed=1)]
+
+
+@pytest.fixture
+def folder(workspace, tmp_path):
+    return shutil.copytree(workspace / "outputs/detector", tmp_path / "moved detector")
+
+
+def rewrite(folder, change):
+    """Edit the manifest and keep its checksum right, as someone who hands out a detector could."""
+    manifest = json.loads((folder / "detector.json").read_text())
+    change(manifest)
+    (folder / "detector.json").write_text(json.dumps(manifest))
+    checksums = json.loads((folder / "checksums.json").read_text())
+    checksums["detector.json"] = hashlib.sha256((folder / "detector.json").read_bytes()).hexdigest()
+    (folder / "checksums.json").write_text(json.dumps(checksums))
+
+
+def test_on_the_same_states_it_gives_the_pipelines_probabilities(workspace, folder):
+    outputs = workspace / "outputs"
+    features = pd.read_parquet(outputs / "features.parquet").iloc[150:, 2:].to_numpy()
+    predictor = Predictor(folder, "cpu", {})
+    with open_states(outputs / "states/tiny.h5") as states:
+        verdicts = predictor.judge_states({"tiny": states}, features, np.arange(150, 350))
+    expected = [float(row["probability"]) for row in read_csv(outputs / "predictions.csv")]
+    np.testing.assert_allclose(verdicts.probabilities, expected, atol=1e-5)
+    for name in predictor.manifest.heads:
+        term = predictor.manifest.stacker.terms[f"head:{name}"]
+        own = pd.read_parquet(outputs / "heads" / name / "probabilities.parquet").probability[150:]
+        logits = verdicts.shares[f"head:{name}"] / term.weight + term.center
+        np.testing.assert_allclose(logits, logit(own.clip(1e-6, 1 - 1e-6)), atol=1e-4)
+
+
+def test_from_raw_text_it_gives_the_pipelines_labels(workspace, folder):
+    expected = [row["label"] for row in read_csv(workspace / "outputs/predictions.csv")]
+    assert len(set(expected)) == 2
+    assert np.mean(np.array(Detector.load(folder).predict(POSTS)) == expected) >= 0.995
+
+
+def test_strings_dicts_and_data_frames_agree(folder):
+    detector, texts = Detector.load(folder), [post["text"] for post in POSTS[:5]]
+    expected = detector.predict_proba(texts)
+    np.testing.assert_array_equal(detector.predict_proba([{"Tweet": t} for t in texts]), expected)
+    frame = pd.DataFrame({"comment": texts, "parent": None, "label": "unread"})
+    np.testing.assert_array_equal(detector.predict_proba(frame), expected)
+    assert detector.predict_proba(texts[0]) == pytest.approx(expected[:1], abs=1e-3)
+    assert (detector.predict_proba(POSTS[:5]) != expected).all()
+    assert detector.predict([]) == []
+
+
+def test_an_explanations_shares_sum_to_the_logit(folder):
+    detector = Detector.load(folder)
+    shares = detector.explain(POSTS[:20])
+    assert {"base", "head:mix", "head:vlad", "feature:political"} < shares[0].keys()
+    totals = [sum(row.values()) for row in shares]
+    np.testing.assert_allclose(totals, logit(detector.predict_proba(POSTS[:20])), atol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["detector.json", "checksums.json", "mix.safetensors"])
+@pytest.mark.parametrize("damage", ["truncate", "delete"])
+def test_damage_names_the_file_and_the_fix(folder, name, damage):
+    content = (folder / name).read_bytes()
+    (folder / name).unlink()
+    if damage == "truncate":
+        (folder / name).write_bytes(content[: len(content) // 2])
+    with pytest.raises(DeadpanError, match=rf"{name}.*\n.*dvc repro"):
+        Detector.load(folder)
+
+
+@pytest.mark.parametrize("name", ["detector.json", "trees.safetensors"])
+def test_one_altered_digit_is_noticed(folder, name):
+    before, _, after = (folder / name).read_bytes().rpartition(b"3")
+    (folder / name).write_bytes(before + b"4" + after)
+    with pytest.raises(DeadpanError, match=f"{name} is damaged: it does not match"):
+        Detector.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda m: m.update(format_version=2, new="key"), "format version 2.*Upgrade"),
+        (lambda m: m["heads"].update({"../outside": m["heads"]["mix"]}), "should match pattern"),
+        (lambda m: m["heads"]["mix"].update(kind="os"), "kind is 'os'"),
+        (lambda m: m["heads"]["mix"].update(hidden=10**10), r"mix\.safetensors is damaged"),
+        (lambda m: m["heads"].pop("mix"), "stacker"),
+    ],
+)
+def test_a_made_up_manifest_is_refused(folder, change, message):
+    rewrite(folder, change)
+    with pytest.raises(DeadpanError, match=message):
+        Detector.load(folder)
+
+
+def test_a_link_out_of_the_folder_is_not_followed(folder, tmp_path):
+    (folder / "mix.safetensors").rename(tmp_path / "outside")
+    (folder / "mix.safetensors").symlink_to(tmp_path / "outside")
+    with pytest.raises(DeadpanError, match="link to outside"):
+        Detector.load(folder)
+
+
+def test_a_local_encoder_may_move_but_not_change(folder, encoders, tmp_path):
+    moved = shutil.copytree(encoders["roberta"], tmp_path / "encoder")
+    found = Detector.load(folder, encoders={"tiny": str(moved)}).predict_proba(POSTS[:3])
+    np.testing.assert_array_equal(found, Detector.load(folder).predict_proba(POSTS[:3]))
+    make_encoder("roberta", moved, seed=1)
+    with pytest.raises(DeadpanError, match="Restore the folder"):
+        Detector.load(folder, encoders={"tiny": str(moved)}).predict(POSTS[:3])
+
+
+def test_the_shipped_detector_is_small_and_has_its_card():
+    assert 0.3 < Detector.load().threshold < 0.7
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 2_000_000
+    card = (SHIPPED / "README.md").read_text(encoding="utf-8")
+    for part in (
+        "test_twitter",
+        "test_reddit",
+        "deadpan init",
+        "differs from what people would mark",
+    ):
+        assert part in card

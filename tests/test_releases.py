@@ -1,0 +1,147 @@
+"""What programs and stored files rely on. Add to these tests; never change what they expect."""
+
+import inspect
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import deadpan.features
+import deadpan.pipeline
+from deadpan.features import Encoder, StatesTransformer, engine, open_states
+from deadpan.features.corpus import Corpus
+from deadpan.features.extraction import extract
+from deadpan.features.files import cache_folder
+from deadpan.features.state_set import Compute, StateSet
+from deadpan.features.states import States
+from deadpan.features.threads import Thread
+from deadpan.pipeline import Detector
+from deadpan.pipeline.head import find_head, list_kinds
+from deadpan.stages.arguments import build_parser
+from deadpan.stages.params import Params
+
+V1 = Path(__file__).parent / "formats" / "v1"
+V1_MEANS = [1.8251953125, 1.5341796875, 1.568359375]
+
+
+def test_a_version_1_states_file_opens():
+    with open_states(V1 / "states.h5") as states:
+        assert (states.ids, states.splits) == (["007", "é", "007"], ["train", "train", "test"])
+        assert (states.about["view"], states.about["layers"]) == ("joint", 3)
+        assert states.mean()[:, -1, 0].tolist() == V1_MEANS
+        assert states.mean("context")[1, 0, 1] == -0.373291015625
+        assert states.offsets().tolist() == [0, 3, 5, 8]
+        assert states.token_ids().tolist() == [4, 12, 2, 8, 2, 6, 166, 2]
+        assert states.tokens(1)[0, :2].tolist() == [1.09375, 1.55078125]
+
+
+def test_a_version_1_cache_is_used(tmp_path, monkeypatch):
+    shutil.copytree(V1 / "cache", cache_folder())
+    monkeypatch.setattr(engine, "load_model", None)
+    threads = [
+        Thread("1", "great bak", ("gak gam",)),
+        Thread("2", "sorry"),
+        Thread("3", "genius !", ("b",)),
+    ]
+    state_set = StateSet(encoder=str(V1 / "encoder"), token_layers=(1,))
+    assert extract(Corpus(threads, []), state_set, Compute(device="cpu"), tmp_path / "s.h5") == 0
+    with open_states(tmp_path / "s.h5") as states:
+        assert states.mean()[:, -1, 0].tolist() == V1_MEANS
+
+
+def test_a_version_1_detector_predicts_as_it_did():
+    detector = Detector.load(V1 / "detector", device="cpu", encoders={"tiny": str(V1 / "encoder")})
+    posts = [
+        {"text": "mim great mok dom tik!", "context": ["gop gim map pek", "gon tan gam lom"]},
+        {"text": "man dem maybe tom pan.", "context": ["lan gan gon bap bem"]},
+    ]
+    np.testing.assert_allclose(detector.predict_proba(posts), [0.543277, 0.365284], atol=1e-3)
+    assert detector.predict(posts) == ["SARCASM", "NOT_SARCASM"]
+
+
+def test_the_exported_names():
+    assert deadpan.features.__all__ == [
+        "DeadpanError",
+        "Encoder",
+        "StatesTransformer",
+        "open_states",
+    ]
+    assert deadpan.pipeline.__all__ == ["Detector"]
+    assert isinstance(Detector.threshold, property)
+
+
+@pytest.mark.parametrize(
+    ("function", "parameters"),
+    [
+        (Encoder, "model_id revision layers max_tokens precision device batch_tokens"),
+        (Encoder.pooled, "self texts"),
+        (StatesTransformer, "model_id layer revision precision device"),
+        (open_states, "path"),
+        (States.mean, "self side rows"),
+        (States.tokens, "self layer side"),
+        (States.token_ids, "self side"),
+        (States.offsets, "self side"),
+        (Detector.load, "path device encoders"),
+        (Detector.predict, "self posts"),
+        (Detector.predict_proba, "self posts"),
+        (Detector.explain, "self posts"),
+    ],
+)
+def test_the_public_signatures(function, parameters):
+    assert list(inspect.signature(function).parameters) == parameters.split()
+
+
+def test_the_commands_and_flags():
+    reading = """--text-column --context-column --label-column --id-column --positive --format
+        --delimiter --quoting --header-row --encoding --sheet"""
+    detector = f"--model --device --encoder {reading}"
+    expected = {
+        "predict": f"file --text --context -o --output --output-format --explain {detector}",
+        "evaluate": f"file {detector}",
+        "preview": f"file --features {reading}",
+        "init": f"folder --train --corpus --test --preset --strip-label-tags {reading}",
+        "scores": "",
+        "inspect": "id",
+        "cache": "action --encoder --older-than --all",
+        "stage": "stage name",
+    }
+    found = {
+        name: [
+            flag
+            for action in parser._actions[1:]
+            for flag in action.option_strings or [action.dest]
+        ]
+        for name, parser in build_parser()._actions[-1].choices.items()
+    }
+    assert found == {name: flags.split() for name, flags in expected.items()}
+
+
+def test_the_params_are_pinned_and_documented():
+    neural = "hidden dropout epochs batch_size learning_rate weight_decay layer_learning_rate"
+    expected = {
+        "Params": "seed corpus clean handcraft split states heads stack evaluate compute",
+        "CorpusParams": "name train test holdout reading",
+        "Cleaning": "style hashtag_marks strip_label_tags",
+        "HandcraftParams": "keywords",
+        "SplitParams": "folds",
+        "StateSet": "encoder revision view turns layers token_layers max_tokens precision storage",
+        "StackParams": "penalties",
+        "EvaluateParams": "resamples",
+        "Compute": "device batch_tokens workers scheduler",
+        "layer_weights": f"kind states sides {neural}",
+        "nextvlad": f"kind states sides {neural} layer projection bilstm expansion groups clusters "
+        "token_dropout",
+        "ridge": "kind states sides penalties",
+        "xgboost": "kind states sides trees depth learning_rate row_share column_share",
+    }
+    schema = Params.model_json_schema()
+    found = {
+        name: list(part["properties"])
+        for name, part in {"Params": schema, **schema["$defs"]}.items()
+    }
+    found |= {kind: list(find_head(kind).options_type.model_fields) for kind in list_kinds()}
+    del found["Reading"]
+    assert found == {name: params.split() for name, params in expected.items()}
+    manual = (Path(__file__).parents[1] / "docs" / "params.md").read_text(encoding="utf-8")
+    assert [name for names in found.values() for name in names if f"{name}`" not in manual] == []
