@@ -9,6 +9,7 @@ from .errors import DeadpanError, first_line
 from .files import hash_file
 
 _SMALL_FILES = ["config.json", "tokenizer*", "vocab*", "merges.txt", "*_tokens*.json", "*.model"]
+_SMALL_FILES += ["bpe.codes"]
 # In order of preference: a Hub repository often holds the same weights several times.
 _WEIGHTS = [
     ["model.safetensors", "model-*-of-*.safetensors", "model.safetensors.index.json"],
@@ -30,14 +31,17 @@ class Checkpoint:
         return self.revision.startswith("sha256:")
 
 
-def locate(model_id: str, revision: str | None = None) -> Checkpoint:
+def locate(model_id: str, revision: str | None = None, *, download: bool = True) -> Checkpoint:
     """Find a local folder or a Hub model, asking the network only for what is not on disk."""
     folder = Path(model_id).expanduser()
     if folder.is_dir():
         return _locate_local(model_id, folder, revision)
     if folder.is_absolute() or model_id.startswith("."):
         raise DeadpanError(f"encoder folder {model_id} does not exist. Correct the path.")
-    folder = _find_downloaded(model_id, revision) or _download(model_id, revision)
+    folder = _find_downloaded(model_id, revision)
+    if not (folder or download):
+        raise DeadpanError(f'encoder "{model_id}" is not on this machine.')
+    folder = folder or _download(model_id, revision)
     return Checkpoint(model_id, folder.name, folder)
 
 

@@ -64,7 +64,7 @@ def _connect(compute: Compute, stack: ExitStack) -> Any:
         n_workers=compute.workers,
         threads_per_worker=1,
         host="127.0.0.1",
-        dashboard_address=None,
+        dashboard_address=None,  # pyright: ignore[reportArgumentType]
         memory_limit=0,
         silence_logs=logging.ERROR,
     )
@@ -73,7 +73,7 @@ def _connect(compute: Compute, stack: ExitStack) -> Any:
 
 def _work(state_set: StateSet, compute: Compute, task: Task) -> Shard:
     with _WORKER_LOCK:
-        return encode_task(_load(state_set, compute), task)
+        return encode_task(_load(state_set, compute), task)  # pyright: ignore[reportArgumentType]
 
 
 @lru_cache(maxsize=1)

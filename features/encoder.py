@@ -1,14 +1,15 @@
 """Every layer of a frozen encoder, for any texts."""
 
 import os
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from .background import map_ahead, split_chunks
+from .background import map_ahead
+from .batching import plan_batches
 from .engine import Engine
 from .errors import DeadpanError
-from .live import encode_rows
 from .state_set import Compute, StateSet
 from .threads import Thread
 
@@ -47,12 +48,21 @@ class Encoder:
         threads = [Thread("", text) for text in texts]
         if isinstance(texts, str) or not all(isinstance(t.response, str) for t in threads):
             raise DeadpanError("pooled takes a list of strings, such as pooled(['one text']).")
-        engine, start = self._engine, 0
+        engine = self._engine
         means = np.empty((len(threads), engine.n_layers + 1, engine.width), np.float32)
-        # Loaded here, so that the tokenising thread doesn't import while this one does.
-        _ = engine.framer
-        for rows in map_ahead(engine.frame, split_chunks(threads, _TEXTS_AT_ONCE)):
-            means[start : start + len(rows)] = encode_rows(engine, rows).mean()
-            start += len(rows)
+
+        def encode() -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
+            for window, rows in enumerate(engine.frame_ahead(threads, _TEXTS_AT_ONCE)):
+                passages = [passage for (passage,) in rows]
+                for batch in plan_batches(passages, range(len(passages)), engine.batch_tokens):
+                    entries = engine.encode([passages[index] for index in batch])
+                    yield np.array(batch) + window * _TEXTS_AT_ONCE, entries
+
+        def keep(encoded: tuple[np.ndarray, dict[str, np.ndarray]]) -> None:
+            places, entries = encoded
+            for layer in range(engine.n_layers + 1):
+                means[places, layer] = entries[f"mean/{layer}"]
+
+        deque(map_ahead(keep, encode()), maxlen=0)
         engine.report_cuts()
         return means

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from .background import map_ahead, split_chunks
 from .checkpoint import locate
 from .devices import pick_device, pick_precision
 from .errors import DeadpanError, log
@@ -70,7 +71,7 @@ class Engine:
         """The tokenizer, bound to the number of tokens that this encoder can read."""
         tokenizer = load_tokenizer(self.checkpoint)
         limits = [self.state_set.max_tokens, tokenizer.model_max_length]
-        n_positions = getattr(self.config, "max_position_embeddings", -1)
+        n_positions = getattr(self.config, "max_position_embeddings", None) or -1
         if n_positions > 0:
             is_offset = any(name in self.config.model_type for name in _OFFSET_POSITIONS)
             limits.append(n_positions - 2 * is_offset)
@@ -92,6 +93,14 @@ class Engine:
     def frame(self, threads: Sequence[Thread]) -> list[tuple[Passage, ...]]:
         """Turn each thread into the passages of the state set's view."""
         return list(self.framer.frame_threads(threads, self.state_set.view, self.state_set.turns))
+
+    def frame_ahead(
+        self, threads: Sequence[Thread], size: int
+    ) -> Iterator[list[tuple[Passage, ...]]]:
+        """Frame `size` threads at a time, working on the next while the caller encodes."""
+        # Loaded here, so that the second thread doesn't import while this one does.
+        _ = self.framer
+        return map_ahead(self.frame, split_chunks(threads, size))
 
     def encode(self, batch: Sequence[Passage]) -> dict[str, np.ndarray]:
         """Return `mean/<layer>` (spans, width) and `tokens/<layer>` (tokens, width), rounded."""

@@ -1,5 +1,6 @@
 """Extraction: encode what the store lacks, then publish a states file from the store."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -36,15 +37,13 @@ def extract(corpus: Corpus, state_set: StateSet, compute: Compute, path: Path) -
     store = Store(engine.state_set, engine.entries)
     with show_progress(path.stem, 0, "tokens") as bar:
         plan = _Plan(engine, store, bar, path.parent, len(corpus.threads))
-        _ = engine.framer
-        tasks = plan.tasks(map_ahead(engine.frame, split_chunks(corpus.threads, _WINDOW)))
+        tasks = plan.tasks(engine.frame_ahead(corpus.threads, _WINDOW))
 
         def save(shard: Shard) -> None:
-            store.add(shard.name, shard.content)
-            bar.update(shard.n_tokens)
+            store.add(*shard)
+            bar.update(sum(map(len, shard[0])))
 
-        for _ in map_ahead(save, _encode(tasks, engine, compute)):
-            pass
+        deque(map_ahead(save, _encode(tasks, engine, compute)), maxlen=0)
     engine.report_cuts()
     about = engine.state_set.model_dump(exclude={"token_layers"})
     try:
@@ -139,9 +138,10 @@ class _Plan:
         self.bar.total = self._n_planned_tokens + int(n_tokens * n_later)
         for_store = int(self._count_bytes(missing) * (1 + n_later))
         for_file = int(self._file_bytes + window_bytes * n_later)
-        require_space({self.store.folder: for_store, self.output: for_file})
+        # DVC keeps a copy of the file.
+        require_space({self.store.folder: for_store, self.output: 2 * for_file})
         if len(self.rows) == len(window):
             log.info(
                 f"{self.engine.state_set.encoder}: {self.bar.total:,} tokens to encode; needs "
-                f"{format_size(for_store)} in the cache and {format_size(for_file)} for the file"
+                f"{format_size(for_store)} in the cache and twice {format_size(for_file)} here"
             )

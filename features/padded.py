@@ -38,7 +38,7 @@ class PaddedPass:
             tokens[2, row, : len(passage)] = 1
         ids, types, mask = torch.from_numpy(tokens).to(self.model.device)
         inputs = {"input_ids": ids, "attention_mask": mask, **self.options}
-        if self.takes_types and tokens[1].any() | (self.model.config.model_type == "xlnet"):
+        if self.takes_types and tokens[1].any():
             inputs["token_type_ids"] = types
         keep = mask.bool()
         for states in self._run_part(inputs) if self.blocks else self._run_whole(inputs):

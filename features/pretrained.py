@@ -9,7 +9,15 @@ from .errors import DeadpanError, first_line
 
 def load_config(checkpoint: Checkpoint) -> Any:
     """Load an encoder's configuration."""
-    return _load("AutoConfig", checkpoint)
+    config = _load("AutoConfig", checkpoint)
+    if not all(
+        hasattr(config, name) for name in ("hidden_size", "num_hidden_layers", "vocab_size")
+    ):
+        raise DeadpanError(
+            f'"{checkpoint.model_id}" is a {config.model_type} model, not a stack of layers over '
+            "text.\nName a text encoder, such as FacebookAI/roberta-base."
+        )
+    return config
 
 
 def load_tokenizer(checkpoint: Checkpoint) -> Any:

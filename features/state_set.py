@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import NonNegativeInt, PositiveInt, field_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from .settings import Settings
 from .views import SIDES, View
@@ -12,7 +12,7 @@ class StateSet(Settings):
     """One entry of `states` in the params: everything that decides the numbers."""
 
     encoder: str
-    revision: str | None = None
+    revision: str | None = Field(default=None, pattern=r"^[\w:-]+([./][\w:-]+)*$")
     view: View = "joint"
     turns: NonNegativeInt | Literal["all"] = 1
     layers: NonNegativeInt | None = None

@@ -29,7 +29,7 @@ class DamagedShardError(Exception):
     """A shard is gone, or differs from what was written."""
 
 
-def pack_shard(passages: Sequence[Passage], entries: Mapping[str, np.ndarray]) -> tuple[str, bytes]:
+def _pack(passages: Sequence[Passage], entries: Mapping[str, np.ndarray]) -> tuple[str, bytes]:
     """Return a shard's file name, which is the hash of its checksums, and its content."""
     keys = np.frombuffer(b"".join(passage.key() for passage in passages), np.uint8)
     arrays = {
@@ -86,15 +86,15 @@ class Store:
                 self._verified.add(location.shard)
             except DamagedShardError:
                 discard(location.shard)
-                self._locations = {
-                    key: held
-                    for key, held in self._locations.items()
-                    if held.shard != location.shard
-                }
+                # In place, since the writing thread may be adding others.
+                for other, held in list(self._locations.items()):
+                    if held.shard == location.shard:
+                        del self._locations[other]
         return location is not None
 
-    def add(self, name: str, content: bytes) -> None:
-        """Write a packed shard. Equal names mean equal content, so writers need no lock."""
+    def add(self, passages: Sequence[Passage], entries: Mapping[str, np.ndarray]) -> None:
+        """Write a shard. Equal names mean equal content, so writers need no lock."""
+        name, content = _pack(passages, entries)
         self._write(name, content)
         self._index(self.folder / name)
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from .background import split_chunks
 from .errors import DeadpanError
 from .threads import Thread
 
@@ -20,7 +21,7 @@ SIDES: dict[str, tuple[tuple[str, ...], ...]] = {
     "joint": (("context", "response"),),
     "separate": (("context",), ("response",)),
 }
-_THREADS_AT_ONCE = 512
+_THREADS_AT_ONCE, _MAX_TOKEN_LETTERS = 512, 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,17 +51,20 @@ class _Template:
     """A tokenizer's special tokens around one or two texts, learned from an example."""
 
     def __init__(self, tokenizer: Any, n_texts: int) -> None:
-        example = tokenizer(*["a"] * n_texts, return_token_type_ids=True)
+        options = {"return_token_type_ids": True, "return_special_tokens_mask": True}
+        example = tokenizer(*["a"] * n_texts, **options)
+        columns = [example[name] for name in ("input_ids", "token_type_ids", "special_tokens_mask")]
+        n_each = columns[2].count(0) // n_texts
+        if not n_each:
+            raise DeadpanError('the encoder\'s tokenizer makes nothing of "a". Save it again.')
         uses_types = "token_type_ids" in tokenizer.model_input_names
         self.gaps: list[list[tuple[int, int]]] = [[] for _ in range(n_texts + 1)]
-        self.types, gap = [0] * n_texts, 0
-        for token, kind, text in zip(
-            example["input_ids"], example["token_type_ids"], example.sequence_ids(), strict=True
-        ):
-            if text is None:
-                self.gaps[gap].append((token, kind * uses_types))
+        self.types, n_seen = [0] * n_texts, 0
+        for token, kind, is_special in zip(*columns, strict=True):
+            if is_special:
+                self.gaps[n_seen // n_each].append((token, kind * uses_types))
             else:
-                self.types[text], gap = kind * uses_types, text + 1
+                self.types[n_seen // n_each], n_seen = kind * uses_types, n_seen + 1
 
     def __len__(self) -> int:
         return sum(len(gap) for gap in self.gaps)
@@ -97,11 +101,12 @@ class Framer:
         self, threads: Sequence[Thread], view: View, turns: int | Literal["all"]
     ) -> Iterator[tuple[Passage, ...]]:
         """Yield each thread's passages, with its last `turns` turns that hold text."""
-        for start in range(0, len(threads), _THREADS_AT_ONCE):
-            chunk = threads[start : start + _THREADS_AT_ONCE]
+        # Tokenising a megabyte takes a hundred, and nearly all of it would be cut.
+        longest = self.window * _MAX_TOKEN_LETTERS
+        for chunk in split_chunks(threads, _THREADS_AT_ONCE):
             kept = [_last_turns(thread, 0 if view == "response" else turns) for thread in chunk]
-            turn_ids = iter(self._tokenize(list(chain.from_iterable(kept))))
-            responses = self._tokenize([thread.response for thread in chunk])
+            turn_ids = iter(self._tokenize([turn[-longest:] for turn in chain(*kept)]))
+            responses = self._tokenize([thread.response[:longest] for thread in chunk])
             for texts, response in zip(kept, responses, strict=True):
                 joined = chain.from_iterable([self._separator + next(turn_ids) for _ in texts])
                 context = list(joined)[len(self._separator) :]

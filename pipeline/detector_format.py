@@ -31,9 +31,12 @@ class Manifest(Settings):
     stacker: Stacker
 
     @model_validator(mode="after")
-    def _check_terms(self) -> Self:
+    def _check_parts(self) -> Self:
         if self.stacker.terms.keys() != set(name_columns(self.heads)):
             raise ValueError("the stacker's terms are not the heads and the handcrafted features.")
+        # The revision is what proves that a path outside the folder holds the encoder.
+        if not all(state_set.revision for state_set in self.states.values()):
+            raise ValueError("an encoder has no revision.")
         return self
 
 

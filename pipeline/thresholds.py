@@ -29,7 +29,8 @@ def choose_threshold(labels: np.ndarray, probabilities: np.ndarray) -> float:
             2 * n_rows - n_positive - n_called
         )
 
-    cuts = np.linspace(*np.quantile(logits, [0.001, 0.999]), 201)
+    low, high = np.quantile(logits, [0.001, 0.999])
+    cuts = np.linspace(low, high, 201)
     return float(expit(max(cuts, key=score)))
 
 

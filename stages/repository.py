@@ -1,8 +1,10 @@
 """Making a folder a DVC repository."""
 
+import logging
 import shutil
 import subprocess
 from pathlib import Path
+from typing import Any
 
 from ..features.errors import DeadpanError, first_line, log
 
@@ -20,6 +22,8 @@ def make_repository(folder: Path) -> None:
     # Status 1 says that the folder is in a repository, and not ignored by it.
     elif _git(folder, "check-ignore", "--quiet", "dvc.yaml") != 1:
         _git(folder, "init", "--quiet")
+    # DVC would print its own advice.
+    logging.getLogger("dvc").setLevel(logging.WARNING)
     try:
         is_subdir = has_git and not (folder / ".git").exists()
         repo = Repo.init(str(folder), no_scm=not has_git, subdir=is_subdir)
@@ -27,10 +31,9 @@ def make_repository(folder: Path) -> None:
         raise DeadpanError(
             f"DVC could not be set up in {folder}: {first_line(error)}\nChoose another folder."
         ) from None
+    config: Any
     with repo, repo.config.edit() as config:
         config["core"].update(analytics=False, check_update=False)
-        # Otherwise every states file is on disk twice.
-        config["cache"]["type"] = "reflink,hardlink,copy"
 
 
 def _git(folder: Path, *arguments: str) -> int:

@@ -23,8 +23,8 @@ FILLER = [a + b + c for a in "bdfglmpt" for b in "aeio" for c in "kmnp"]
 WORDS = [*SARCASTIC, *SINCERE, *FILLER, *string.ascii_lowercase, *"!?.,#[]</>"]
 
 
-def make_encoder(name, folder, seed=0):
-    """Save a three-layer encoder with its architecture's special tokens."""
+def make_encoder(name, folder, seed=0, n_layers=3):
+    """Save a tiny encoder with its architecture's special tokens."""
     import tokenizers
     import torch
     import transformers as hf
@@ -56,7 +56,7 @@ def make_encoder(name, folder, seed=0):
     ).save_pretrained(folder)
     ids = {"vocab_size": len(vocabulary), "pad_token_id": 1, "bos_token_id": 0, "eos_token_id": 2}
     common = {**ids, "initializer_range": 0.2}
-    sizes = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2}
+    sizes = {"hidden_size": 32, "num_hidden_layers": n_layers, "num_attention_heads": 2}
     sizes |= {"intermediate_size": 48, "max_position_embeddings": 66, **common}
     config = {
         "bert": lambda: hf.BertConfig(**sizes),
@@ -68,8 +68,12 @@ def make_encoder(name, folder, seed=0):
         "modernbert": lambda: hf.ModernBertConfig(
             **sizes, local_attention=8, cls_token_id=0, sep_token_id=2
         ),
-        "xlnet": lambda: hf.XLNetConfig(d_model=32, n_layer=3, n_head=2, d_inner=48, **common),
-        "gpt2": lambda: hf.GPT2Config(n_embd=32, n_layer=3, n_head=2, n_positions=64, **common),
+        "xlnet": lambda: hf.XLNetConfig(
+            d_model=32, n_layer=n_layers, n_head=2, d_inner=48, **common
+        ),
+        "gpt2": lambda: hf.GPT2Config(
+            n_embd=32, n_layer=n_layers, n_head=2, n_positions=64, **common
+        ),
     }[name]()
     torch.manual_seed(seed)
     hf.utils.logging.disable_progress_bar()

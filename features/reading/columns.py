@@ -27,8 +27,9 @@ _ROLES = {
 _ABOUT = _words(
     """author authors user username speaker speakers name date time timestamp created utc url link
     score count length likes type language lang source confidence probability predicted not non no
-    num number n"""
+    num number n sentiment topic category"""
 )
+_FILLERS = _words("is row status str")
 _WORD = regex.compile(r"\p{Lu}++(?!\p{Ll})|\p{Lu}?+\p{Ll}++|\p{L}++|\d++")
 _MAX_HEADER_WORDS = 5
 
@@ -45,19 +46,19 @@ class Columns:
 
 @lru_cache(maxsize=1024)
 def recognize(name: str) -> tuple[str, bool] | None:
-    """Give a header's role, and whether the header is that role's word and nothing more."""
+    """Give a header's role, and whether it is sure: "Comment text" is, "text clean" isn't."""
     words = [word.lower() for word in _WORD.findall(name[:200])]
     roles = [role for word in words for role, known in _ROLES.items() if word in known]
     if not roles or len(words) > _MAX_HEADER_WORDS or _ABOUT.intersection(words):
         return None
+    is_exact = len(roles) + sum(word in _FILLERS for word in words) == len(words)
     if "context" in roles:
-        return None if {"id", "label"} & set(roles) else ("context", len(words) == 1)
+        return None if {"id", "label"} & set(roles) else ("context", is_exact)
     if "id" in roles:
         # reply_to_id and thread_id identify something else.
-        is_own = len(roles) + sum(word in ("row", "str", "status") for word in words) == len(words)
-        return ("id", len(words) == 1) if is_own and "label" not in roles else None
+        return ("id", len(words) == 1) if is_exact and "label" not in roles else None
     # The last noun says what the column is: "comment label", "sarcastic comment".
-    return roles[-1], len(words) == 1
+    return roles[-1], is_exact
 
 
 def find_named(wanted: str, names: Sequence[str]) -> str | None:

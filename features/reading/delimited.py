@@ -24,6 +24,8 @@ _QUOTED = regex.compile(r'"(?:[^"]|"")*+"')
 class _Table:
     delimiter: str
     header_row: int
+    is_spaced: bool = False
+    """Whether a space follows each delimiter, as in `id, text`."""
 
 
 def read_delimited(source: Source) -> Iterator[Record]:
@@ -36,6 +38,12 @@ def read_delimited(source: Source) -> Iterator[Record]:
             if line.strip():
                 yield source.where(number), {"text": line.strip()}
         return
+    if table.delimiter == _NO_DELIMITER and source.suffix not in _TABLE_SUFFIXES:
+        source.warn(
+            "header",
+            f"{source.name}: line {table.header_row} is taken as a header. --format text reads it "
+            "as a post.",
+        )
     is_quoted = source.reading.quoting == "csv" or (
         source.reading.quoting is None and _uses_quotes(source, table)
     )
@@ -63,7 +71,7 @@ def _find_table(source: Source) -> _Table | None:
             rating = rate_header(cells, reading)
             if rating and _can_be_header(rows, index, rating, is_table, delimiter):
                 is_single = len(cells) == 1
-                table = _Table(_NO_DELIMITER if is_single else delimiter, number)
+                table = _Table(_NO_DELIMITER if is_single else delimiter, number, _is_spaced(cells))
                 candidates.append(((rating, -number, len(cells)), table))
     shaped = [rows for delimiter, rows in splits.items() if _looks_tabular(rows, delimiter)]
     # Above rows of several cells, a lone "Tweets" is a title.
@@ -104,7 +112,7 @@ def _can_be_header(
         return True
     if n_full_above > bool(is_exact):
         return False
-    is_plain_header = is_exact and index == 0 and not cells[1].startswith(" ")
+    is_plain_header = is_exact and index == 0 and not _is_spaced(cells)
     return is_table or bool(is_plain_header) or _looks_tabular(rows[index:], delimiter)
 
 
@@ -115,8 +123,12 @@ def _looks_tabular(rows: list[tuple[int, list[str]]], delimiter: str) -> bool:
     if width < 2 or len(rows) < 2 or widths.count(width) <= 0.6 * len(rows):
         return False
     usual = [cells for _, cells in rows if len(cells) == width]
-    n_spaced = sum(all(cell.startswith(" ") for cell in cells[1:]) for cells in usual)
+    n_spaced = sum(map(_is_spaced, usual))
     return delimiter == "\t" or n_spaced < len(usual) / 2
+
+
+def _is_spaced(cells: list[str]) -> bool:
+    return len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
 
 
 def _parse_delimiter(flag: str) -> str:
@@ -132,7 +144,7 @@ def _split_loosely(line: str, delimiter: str) -> list[str]:
 
 def _uses_quotes(source: Source, table: _Table) -> bool:
     """Decide from the whole file whether quotes wrap cells or are text."""
-    if table.delimiter == _NO_DELIMITER:
+    if table.delimiter == _NO_DELIMITER or table.is_spaced:
         return True
     width, has_stray, has_escape, has_wrapped = None, False, False, False
     for number, cells in _split(source, table, is_quoted=False):
@@ -177,7 +189,10 @@ def _split(source: Source, table: _Table, is_quoted: bool) -> Iterator[Line]:
             yield line
 
     try:
-        for cells in csv.reader(feed(lines), delimiter=table.delimiter, strict=True):
+        rows = csv.reader(
+            feed(lines), delimiter=table.delimiter, skipinitialspace=table.is_spaced, strict=True
+        )
+        for cells in rows:
             yield start or 0, cells
             start, size = None, 0
     except csv.Error as error:

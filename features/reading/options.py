@@ -12,22 +12,28 @@ class Reading(Settings):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    text_column: str | None = Field(None, description="the column that holds the post")
+    text_column: str | None = Field(default=None, description="the column that holds the post")
     context_column: tuple[str, ...] | None = Field(
-        None, description='a column of earlier turns; repeat it, oldest first; "" for none'
+        default=None, description='a column of earlier turns; repeat it, oldest first; "" for none'
     )
-    label_column: str | None = Field(None, description='the column of labels; "" for none')
-    id_column: str | None = Field(None, description='the column of ids; "" to number the rows')
-    positive: str | None = Field(None, description="the label that means sarcasm")
+    label_column: str | None = Field(default=None, description='the column of labels; "" for none')
+    id_column: str | None = Field(
+        default=None, description='the column of ids; "" to number the rows'
+    )
+    positive: str | None = Field(default=None, description="the label that means sarcasm")
     format: Literal["jsonl", "json", "table", "text"] | None = Field(
-        None, description="how to read a text file: jsonl, json, table, or text (a post a line)"
+        default=None,
+        description="how to read a text file: jsonl, json, table, or text (a post a line)",
     )
-    delimiter: str | None = Field(None, description='what parts a table\'s cells; "tab" for a tab')
+    delimiter: str | None = Field(
+        default=None, description='what parts a table\'s cells; "tab" for a tab'
+    )
     quoting: Literal["csv", "none"] | None = Field(
-        None, description="whether a table's quotes wrap cells (csv) or are text (none)"
+        default=None, description="whether a table's quotes wrap cells (csv) or are text (none)"
     )
     header_row: NonNegativeInt | None = Field(
-        None, description="the header's line; 0 if there is none, so that columns are 1, 2, ..."
+        default=None,
+        description="the header's line; 0 if there is none, so that columns are 1, 2, ...",
     )
-    encoding: str | None = Field(None, description="a text file's encoding, such as cp1251")
-    sheet: str | None = Field(None, description="the worksheet to read")
+    encoding: str | None = Field(default=None, description="a text file's encoding, such as cp1251")
+    sheet: str | None = Field(default=None, description="the worksheet to read")

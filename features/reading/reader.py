@@ -49,14 +49,19 @@ def read_threads(file: str | Path, reading: Reading, labels: Labels) -> list[Thr
 
 def read_rows(source: Source, labels: Labels) -> Iterator[Row]:
     """Stream a file's rows. An ignored label column is a column like any other."""
-    reading, seen = source.reading, {}
+    reading, seen, has_positive = source.reading, {}, False
     for row in _parse_records(_read_records(source), reading, labels != "ignored", seen):
         if labels == "required" and row.thread.label is None:
             raise DeadpanError(
                 f"{row.where}: the row has no label. The columns are {quote_names(list(seen))}.\n"
                 "Label every row, or name the column of labels with --label-column."
             )
+        has_positive = has_positive or bool(row.thread.label)
         yield row
+    if labels == "required" and reading.positive is not None and seen and not has_positive:
+        source.warn(
+            "positive", f'{source.name}: no label is "{reading.positive}". Check --positive.'
+        )
     if not seen:
         source.warn("empty", f"{source.name} holds no rows.")
     flag = reading.label_column

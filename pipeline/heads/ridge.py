@@ -37,7 +37,7 @@ class RidgeHead(SentenceHead[Options]):
         # With no signal, leave-one-out predictions run against the labels; don't learn from that.
         slope = max(platt.coef_.item(), 0)
         bias = platt.intercept_ if slope else np.log(rows.labels.mean() / (~rows.labels).mean())
-        self.arrays["weights"] = (slope * ridge.coef_).astype(np.float32)
+        self.arrays["weights"] = slope * np.asarray(ridge.coef_, np.float32)
         self.arrays["bias"] = np.float32(slope * ridge.intercept_ + bias).reshape(1)
 
     def logits(self, inputs: Inputs) -> np.ndarray:

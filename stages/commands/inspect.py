@@ -81,7 +81,7 @@ def _show_states(states: States, key: Key) -> None:
     row = keys.index(key)
     print(states.path)
     try:
-        checkpoint = locate(states.about["encoder"], states.about["revision"])
+        checkpoint = locate(states.about["encoder"], states.about["revision"], download=False)
         spell = load_tokenizer(checkpoint).convert_ids_to_tokens
     except DeadpanError as error:
         log.warning(f"tokens are shown as ids, because {error}")

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import torch
+import transformers
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -94,6 +95,45 @@ def test_a_cut_run_never_runs_later_layers(encoders, name):
         block.register_forward_hook(lambda *_, index=index: ran.append(index))
     encode_rows(engine, engine.frame([Thread("1", "great")]))
     assert ran == [0]
+
+
+@pytest.mark.parametrize("kind", ["xlnet", "python"])
+def test_other_tokenizer_classes_frame_as_they_do_themselves(encoders, tmp_path, kind):
+    folder = shutil.copytree(
+        encoders["xlnet"], tmp_path / "e", ignore=shutil.ignore_patterns("tok*")
+    )
+    if kind == "xlnet":
+        pieces = [
+            "<unk>",
+            "<s>",
+            "</s>",
+            "<cls>",
+            "<sep>",
+            "<pad>",
+            "<mask>",
+            "▁",
+            "a",
+            "▁great",
+            "▁bak",
+        ]
+        tokenizer = transformers.XLNetTokenizer(vocab=[(piece, -1.0) for piece in pieces])
+    else:
+        (tmp_path / "v.txt").write_text("a 1\nb@@ 1\nk 1\n")
+        (tmp_path / "m.txt").write_text("")
+        tokenizer = transformers.BertweetTokenizer(str(tmp_path / "v.txt"), str(tmp_path / "m.txt"))
+    tokenizer.save_pretrained(folder)
+    engine = make_engine(str(folder), token_layers=(3,))
+    rows = engine.frame([Thread("1", "great bak", ("bak a",)), Thread("2", "a " * 20)])
+    assert rows[0][0].tokens[0].tolist() == tokenizer("bak a", "great bak").input_ids
+    states, expected = encode_rows(engine, rows), plain_states(folder, "bak a", "great bak")[3]
+    n_tokens = states.offsets()[1]
+    np.testing.assert_allclose(states.tokens(3)[:n_tokens], expected[-n_tokens:], atol=2e-5)
+
+
+def test_pooled_keeps_the_order_across_windows(encoders, monkeypatch):
+    expected = Encoder(encoders["bert"]).pooled(TEXTS)
+    monkeypatch.setattr("deadpan.features.encoder._TEXTS_AT_ONCE", 4)
+    np.testing.assert_allclose(Encoder(encoders["bert"]).pooled(TEXTS), expected, atol=2e-5)
 
 
 def test_a_decoder_reads_even_an_empty_text(encoders):

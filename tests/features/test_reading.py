@@ -50,6 +50,10 @@ def test_a_single_column_keeps_its_commas(read):
     assert [t.response for t in threads] == ["Oh, sure", "two\nlines"]
 
 
+def test_spaces_after_delimiters_are_not_text(read):
+    assert read('text, id, parent\nhi, 7, "a, b"\n') == [Thread("7", "hi", ("a, b",))]
+
+
 def test_stray_quotes_in_an_unquoted_tsv_join_no_rows(read):
     posts = ['"Oh sure', "fine", 'a 12" pizza"', '"Great"']
     content = "label\ttext\n" + "".join(f"1\t{post}\n" for post in posts)
@@ -108,6 +112,7 @@ def test_a_numbers_leading_zeros_in_a_worksheet_are_kept(read):
     ("content", "message"),
     [
         ("tweet,comment\na,b\n", "could each be the text.*\n.*--text-column"),
+        ("post,Comment text\na,b\n", "could each be the text"),
         ("text,sarcastic,irony\na,1,0\n", "--label-column"),
         ("text,text\na,b\n", "two columns are named"),
         ("a,b\n1,2\n", "no header names a text column.*\n.*--text-column"),

@@ -96,6 +96,8 @@ def test_one_altered_digit_is_noticed(folder, name):
         (lambda m: m["heads"].update({"../outside": m["heads"]["mix"]}), "should match pattern"),
         (lambda m: m["heads"]["mix"].update(kind="os"), "kind is 'os'"),
         (lambda m: m["heads"]["mix"].update(hidden=10**10), r"mix\.safetensors is damaged"),
+        (lambda m: m["states"]["tiny"].update(revision=None), "has no revision"),
+        (lambda m: m["states"]["tiny"].update(revision="../../x"), "should match pattern"),
         (lambda m: m["heads"].pop("mix"), "stacker"),
     ],
 )

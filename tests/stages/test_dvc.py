@@ -32,10 +32,10 @@ def commit(folder):
 
 
 def test_each_change_reruns_what_it_should(tmp_path):
-    encoder = make_encoder("bert", tmp_path / """my "encoder's" $(touch run) ${x}""")
+    encoder = make_encoder("bert", tmp_path / """my "encoder's" $(touch run) $x""")
     folder = make_workspace(tmp_path / "a $folder", encoder, make_threads(60), heads=["probe"])
     (folder / "features.py").write_text("raise SystemExit('the user has a features.py')")
-    odd = (folder / "train.csv").rename(folder / 'it\'s ${my} `touch run`; "file".csv')
+    odd = (folder / "train.csv").rename(folder / 'it\'s $my `touch run`; "file".csv')
     with edit_params(folder) as params:
         params["corpus"]["train"] = odd.name
         params["heads"]["trees"] = {**SMALL_HEADS["trees"], "states": "tiny"}
