@@ -34,7 +34,7 @@ def packed_by_onednn(x: Tensor, weight: Tensor, bias: Tensor) -> Product:
 
 
 def packed_by_mkl(x: Tensor, weight: Tensor, bias: Tensor) -> Product:
-    packed = torch.ops.mkl._mkl_reorder_linear_weight(weight.to_mkldnn(), N_TOKENS)
+    packed = torch.ops.mkl._mkl_reorder_linear_weight(weight, N_TOKENS)
     return partial(torch.ops.mkl._mkl_linear, x, packed, weight, bias, N_TOKENS)
 
 

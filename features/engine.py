@@ -1,5 +1,6 @@
 """A frozen encoder at work: passages in, every layer's states out."""
 
+import platform
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
@@ -13,7 +14,7 @@ from .checkpoint import locate
 from .devices import pick_device, pick_precision
 from .errors import DeadpanError, log
 from .int8 import quantize
-from .packed import PackedPass, can_pack
+from .packed import PackedPass, can_pack, prepack
 from .padded import PaddedPass
 from .pretrained import load_config, load_model, load_tokenizer
 from .state_set import Compute, StateSet
@@ -21,7 +22,7 @@ from .threads import Thread
 from .views import Framer, Passage
 
 # Batches that fit a CPU's caches beat larger ones; a GPU needs large ones to be busy.
-_BATCH_TOKENS = {"cpu": 1024, "mps": 4096, "cuda": 32768}
+_BATCH_TOKENS = {"cpu": 1536, "mps": 4096, "cuda": 32768}
 # These number their positions from 2, so that 514 positions hold 512 tokens.
 _OFFSET_POSITIONS = ("roberta", "camembert", "mpnet", "longformer")
 
@@ -47,10 +48,10 @@ class Engine:
                 f"at layer {self.n_layers}. Use layers from 0 to {self.n_layers}."
             )
         if state_set.precision == "int8" and not (
-            can_pack(self.config) and self.device.type == "cpu"
+            can_pack(self.config) and _has_onednn(self.device)
         ):
             raise DeadpanError(
-                f'int8 runs BERT, RoBERTa and ALBERT on the CPU, but "{state_set.encoder}" is '
+                f'int8 runs BERT, RoBERTa and ALBERT on an x86 CPU, but "{state_set.encoder}" is '
                 f"{self.config.model_type} on {self.device}.\nUse another precision."
             )
         resolved = {"revision": self.checkpoint.revision, "layers": self.n_layers}
@@ -86,8 +87,12 @@ class Engine:
         if not can_pack(self.config):
             return PaddedPass(model, self.n_layers)
         packed = PackedPass(model, self.n_layers)
+        # So that weights are freed as they are replaced.
+        del model
         if is_int8:
             quantize(packed, self.framer.tokenizer)
+        elif dtype == torch.float32 and _has_onednn(self.device):
+            packed.replace_products(prepack)
         return packed
 
     def frame(self, threads: Sequence[Thread]) -> list[tuple[Passage, ...]]:
@@ -147,6 +152,11 @@ class Engine:
                 "and storage to float32 for it. If they are already, its weights are damaged."
             )
         return {name: states.cpu().numpy() for name, states in kept.items()}
+
+
+def _has_onednn(device: torch.device) -> bool:
+    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    return device.type == "cpu" and is_x86 and torch.backends.mkldnn.is_available()
 
 
 def join_entries(parts: Sequence[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:

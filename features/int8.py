@@ -60,12 +60,7 @@ class Int8Linear:
 @torch.inference_mode()
 def quantize(forward: PackedPass, tokenizer: Any) -> None:
     """Replace the products in a pass's layers by eight-bit ones."""
-    products = [
-        (block, name, getattr(block, name))
-        for block in forward.blocks
-        for name in ("qkv", "merge", "expand", "shrink")
-    ]
-    squares = {linear: torch.zeros(linear.in_features) for _, _, linear in products}
+    squares = {linear: torch.zeros(linear.in_features) for linear in forward.list_products()}
 
     def observe(linear: nn.Module, inputs: tuple[Tensor, ...]) -> None:
         squares[linear] += inputs[0].square().sum(dim=0)
@@ -75,6 +70,4 @@ def quantize(forward: PackedPass, tokenizer: Any) -> None:
     list(forward([Passage(np.array([ids, [0] * len(ids)]), (len(ids),)) for ids in texts]))
     for hook in hooks:
         hook.remove()
-    quantized = {linear: Int8Linear(linear, total) for linear, total in squares.items()}
-    for block, name, linear in products:
-        setattr(block, name, quantized[linear])
+    forward.replace_products(lambda linear: Int8Linear(linear, squares[linear]))

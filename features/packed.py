@@ -19,6 +19,7 @@ from .views import Passage
 
 Product = Callable[[Tensor], Tensor]
 Attention = Callable[[Tensor], Tensor]
+_PRODUCTS = ("qkv", "merge", "expand", "shrink")
 _ROBERTAS = ("roberta", "xlm-roberta", "camembert")
 
 
@@ -31,7 +32,7 @@ def can_pack(config: Any) -> bool:
     return is_known and getattr(config, "position_embedding_type", "absolute") == "absolute"
 
 
-@dataclass
+@dataclass(eq=False)
 class Block:
     """One transformer layer, with the query, key and value products made one."""
 
@@ -85,6 +86,16 @@ class PackedPass:
             states = block(states, attend)
             yield states
 
+    def list_products(self) -> list[Any]:
+        """List the layers' distinct matrix products; ALBERT's layers share theirs."""
+        return list({getattr(block, name): None for block in self.blocks for name in _PRODUCTS})
+
+    def replace_products(self, convert: Callable[[nn.Linear], Product]) -> None:
+        """Swap each product for another way of computing it, a layer at a time to spare memory."""
+        for block in dict.fromkeys(self.blocks):
+            for name in _PRODUCTS:
+                setattr(block, name, convert(getattr(block, name)))
+
     def _attend_flash(self, lengths: list[int]) -> Attention:
         bounds = torch.tensor(np.cumsum([0, *lengths]), dtype=torch.int32, device=self.device)
         longest = max(lengths)
@@ -111,6 +122,13 @@ class PackedPass:
             return torch.cat(mixed) if len(mixed) > 1 else mixed[0]
 
         return attend
+
+
+def prepack(linear: nn.Linear) -> Product:
+    """Lay a float32 weight out for the CPU's kernels once, rather than in every product."""
+    # These are the operators that torch.compile would choose, without its warm-up.
+    weight, bias = torch.ops.mkldnn._reorder_linear_weight(linear.weight, 1024), linear.bias.clone()
+    return lambda states: torch.ops.mkldnn._linear_pointwise(states, weight, bias, "none", [], "")
 
 
 def _bert_block(layer: Any, config: Any) -> Block:

@@ -26,13 +26,13 @@ class NeuralOptions(HeadOptions):
     """The params of training."""
 
     hidden: PositiveInt = 128
-    dropout: float = Field(default=0.4, ge=0, lt=1)
-    epochs: PositiveInt = 8
+    dropout: float = Field(default=0.5, ge=0, lt=1)
+    epochs: PositiveInt = 10
     batch_size: PositiveInt = 64
-    learning_rate: PositiveFloat = 3e-4
-    weight_decay: NonNegativeFloat = 0.1
+    learning_rate: PositiveFloat = 2e-3
+    weight_decay: NonNegativeFloat = 0.3
     # At the other weights' rate, layer weights barely move.
-    layer_learning_rate: NonNegativeFloat = 1e-2
+    layer_learning_rate: NonNegativeFloat = 3e-2
 
 
 Options = TypeVar("Options", bound=NeuralOptions)

@@ -41,11 +41,11 @@ states:
     turns: 1
 
 heads:
-  bert-base: {kind: layer_weights, states: bert-base, epochs: 8}
-  roberta-base: {kind: layer_weights, states: roberta-base, epochs: 8}
-  roberta-large: {kind: layer_weights, states: roberta-large, epochs: 8}
-  albert-base: {kind: layer_weights, states: albert-base, epochs: 8}
-  modernbert-base: {kind: layer_weights, states: modernbert-base, epochs: 8}
+  bert-base: {kind: layer_weights, states: bert-base, epochs: 10}
+  roberta-base: {kind: layer_weights, states: roberta-base, epochs: 10}
+  roberta-large: {kind: layer_weights, states: roberta-large, epochs: 10}
+  albert-base: {kind: layer_weights, states: albert-base, epochs: 10}
+  modernbert-base: {kind: layer_weights, states: modernbert-base, epochs: 10}
   nextvlad-base: {kind: nextvlad, states: roberta-base, epochs: 3}
   nextvlad-large: {kind: nextvlad, states: roberta-large, epochs: 3}
   xgboost: {kind: xgboost, states: roberta-large, trees: 300}
