@@ -1,5 +1,6 @@
 """The fetch stage: any corpus to raw threads."""
 
+from ..features.errors import DeadpanError
 from ..features.files import write_json
 from . import layout
 from .corpora import describe_corpus, read_corpus
@@ -8,5 +9,10 @@ from .params import Params
 
 def run(params: Params) -> None:
     """Read or download the corpus."""
-    read_corpus(params.corpus).save(layout.RAW)
+    try:
+        corpus = read_corpus(params.corpus)
+    except DeadpanError as error:
+        hint = "\nIn params.yaml, a flag such as --text-column is corpus.reading.text_column."
+        raise DeadpanError(str(error) + hint * (" --" in str(error))) from None
+    corpus.save(layout.RAW)
     write_json(layout.CORPUS_ABOUT, describe_corpus(params.corpus))
