@@ -1,0 +1,38 @@
+# docs/params.md describes every param.
+seed: 0
+
+corpus:
+  name: figlang-both  # sample, figlang-twitter, figlang-reddit, figlang-both, or files
+  holdout: 0.2  # the share held out for testing when there is no test file
+
+clean:
+  style: natural  # or paper
+  hashtag_marks: true
+  strip_label_tags: false
+
+handcraft:
+  keywords: keywords.txt
+
+split:
+  folds: 5
+
+states:
+  roberta-base:
+    encoder: FacebookAI/roberta-base
+    view: joint
+    turns: 1
+    layers: 6
+
+heads:
+  roberta-base: {kind: layer_weights, states: roberta-base, hidden: 96, epochs: 10}
+
+stack:
+  penalties: [1, 10, 100, 1000]
+
+evaluate:
+  resamples: 2000
+
+compute:  # changing these reruns nothing
+  device: auto
+  workers: 0
+  scheduler: null
