@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -11,15 +13,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-
-
-@pytest.fixture(autouse=True, scope="session")
-def _quiet_libraries():
-    with pytest.MonkeyPatch.context() as patch:
-        # Tests run side by side, and tiny models gain nothing from threads.
-        patch.setenv("OMP_NUM_THREADS", "1")
-        patch.setenv("DVC_NO_ANALYTICS", "1")
-        yield
+# Set before torch loads. Tests run side by side, and tiny models gain nothing from threads.
+os.environ |= {"OMP_NUM_THREADS": "1", "DVC_NO_ANALYTICS": "1"}
 
 
 @pytest.fixture(autouse=True)
