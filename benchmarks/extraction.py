@@ -141,6 +141,8 @@ def main(args: argparse.Namespace) -> None:
             pipe.send(texts)
             runs[name].append(pipe.recv())
         ceilings.append(measure_ceiling(device, width))
+    for pipe in pipes.values():
+        pipe.send(None)
     ceiling, exact = statistics.median(ceilings), next(iter(runs.values()))[0][2]
     print(torch.cuda.get_device_name(device) if is_gpu else describe_machine())
     print(f"{args.model}: {len(texts)} texts, {n_tokens} tokens")
