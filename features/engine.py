@@ -1,5 +1,6 @@
 """A frozen encoder at work: passages in, every layer's states out."""
 
+import os
 import platform
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -87,6 +88,9 @@ class Engine:
         if not can_pack(self.config):
             return PaddedPass(model, self.n_layers)
         packed = PackedPass(model, self.n_layers)
+        # oneDNN keeps kernels for a thousand shapes, and nearly every packed batch has new ones.
+        for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+            os.environ.setdefault(cache, "32")
         # So that weights are freed as they are replaced.
         del model
         if is_int8:
