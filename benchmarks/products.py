@@ -61,7 +61,7 @@ def main() -> None:
     makers = [plain, packed_by_onednn, packed_by_mkl, onnx_runtime, bfloat16]
     products = {make.__name__: [make(*group) for group in tensors] for make in makers}
     seconds: dict[str, list[float]] = {name: [] for name in products}
-    for _ in range(15):
+    for _ in range(7):
         for name, group in products.items():
             # Lets the last library's threads go to sleep.
             time.sleep(0.05)
