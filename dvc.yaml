@@ -4,7 +4,7 @@ stages:
   link:
     desc: Link the code, input files and local encoders that stages use, so that DVC sees edits.
     cmd: deadpan stage link
-    params: [corpus, states]
+    params: [corpus, augment.corpus, states]
     outs:
       - outputs/links:
           cache: false
@@ -15,7 +15,7 @@ stages:
     deps:
       - outputs/links/code/fetch
       - outputs/links/corpus
-    params: [corpus]
+    params: [corpus, augment.corpus]
     outs:
       - outputs/raw/threads.jsonl
       - outputs/raw/about.json
@@ -26,7 +26,7 @@ stages:
     deps:
       - outputs/links/code/clean
       - outputs/raw/threads.jsonl
-    params: [clean, corpus.holdout, seed]
+    params: [clean, corpus.holdout, augment.labels, seed]
     outs:
       - outputs/clean/threads.jsonl
       - outputs/clean/natural.jsonl
@@ -41,7 +41,7 @@ stages:
       - outputs/links/code/split
       - outputs/clean/natural.jsonl
       - outputs/clean/train_labels.parquet
-    params: [split, seed]
+    params: [split, augment.corpus_weight, seed]
     outs:
       - outputs/split/folds.parquet
       - outputs/split/checked
@@ -71,6 +71,18 @@ stages:
         - states.${key}
       outs:
         - outputs/states/${key}.h5
+
+  probe:
+    desc: Score a linear probe on each layer of each state set, for the report.
+    cmd: deadpan stage probe
+    deps:
+      - outputs/links/code/probe
+      - outputs/states
+      - outputs/clean/threads.jsonl
+      - outputs/split/folds.parquet
+    params: [states]
+    outs:
+      - outputs/probes.json
 
   head:
     foreach: ${heads}
@@ -103,18 +115,21 @@ stages:
       - outputs/stack
 
   evaluate:
-    desc: Score everything, and write the predictions, the plots and the detector.
+    desc: Score everything, and write the predictions, the plots, the report and the detector.
     cmd: deadpan stage evaluate
     deps:
       - outputs/links/code/evaluate
       - outputs/heads
       - outputs/stack
+      - outputs/probes.json
       - outputs/raw/about.json
+      - outputs/features.parquet
       - outputs/clean/threads.jsonl
+      - outputs/clean/natural.jsonl
       - outputs/clean/test_labels.parquet
       - outputs/split/folds.parquet
       - ${handcraft.keywords}
-    params: [heads, clean, evaluate, seed]
+    params: [heads, clean, stack, evaluate, seed]
     outs:
       - outputs/metrics.json
       - outputs/predictions.csv
@@ -122,6 +137,7 @@ stages:
       - outputs/importances.csv
       - outputs/plots
       - outputs/detector
+      - outputs/report.html
     metrics:
       - outputs/summary.json
 

@@ -10,6 +10,11 @@ clean:
   hashtag_marks: true
   strip_label_tags: false
 
+augment:
+  corpus: null  # a second corpus to learn from: a name as above, or a file
+  corpus_weight: 0.3
+  labels: false
+
 handcraft:
   keywords: features/data/political.txt
 
@@ -51,6 +56,7 @@ heads:
   xgboost: {kind: xgboost, states: roberta-large, trees: 300}
 
 stack:
+  method: logistic  # or weighted_mean, or vote
   penalties: [1, 10, 100, 1000]
 
 evaluate:

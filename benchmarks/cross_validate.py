@@ -29,11 +29,12 @@ from deadpan.stages.params import load_params
 def main(args: argparse.Namespace, path: Path) -> None:
     params, corpus, parse = load_params(), Corpus.load(layout.THREADS), YAML(typ="safe").load
     values = params.states[args.states].model_dump() | parse(args.change)
-    state_set, folds = StateSet.parse(values, "--change"), load_folds(corpus)
+    state_set, folds = StateSet.parse(values, "--change"), load_folds(corpus).own()
     extract(Corpus(corpus.train, []), state_set, params.compute, path)
     with open_states(path) as states:
         rows = np.arange(len(corpus.train))
-        inputs = Inputs(states, load_features(corpus)[rows], rows)
+        responses = [row.response for row in corpus.train]
+        inputs = Inputs(states, load_features(corpus)[rows], responses, rows)
         for head in args.heads:
             options = parse_head(
                 {"states": args.states, **parse(head)}, {args.states: state_set}, head

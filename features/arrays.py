@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from .state_set import StateSet
-from .views import SIDES, Passage
+from .views import Passage
 
 
 class StatesSource(Protocol):
@@ -16,6 +16,7 @@ class StatesSource(Protocol):
     def mean(self, side: str = ...) -> np.ndarray: ...
     def tokens(self, layer: int, side: str = ...) -> np.ndarray: ...
     def offsets(self, side: str = ...) -> np.ndarray: ...
+    def turn_numbers(self) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,17 @@ class HeldStates:
         """Return (rows + 1,)."""
         return np.concatenate([[0], self.arrays[f"{side}/lengths"].cumsum()])
 
+    def turn_numbers(self) -> np.ndarray:
+        """Return (context tokens,)."""
+        return self.arrays["context/turn_numbers"]
+
 
 def arrange(
     state_set: StateSet, passages: Sequence[Passage], entries: Sequence[Mapping[str, np.ndarray]]
 ) -> HeldStates:
     """Arrange passages' entries by side. Each thread's passages follow one another."""
     assert state_set.layers is not None
-    arrays, views = {}, SIDES[state_set.view]
+    arrays, views = {}, state_set.passages
     for first, sides in enumerate(views):
         rows = list(zip(passages[first :: len(views)], entries[first :: len(views)], strict=True))
         layers = [np.array([e[f"mean/{n}"] for _, e in rows]) for n in range(state_set.layers + 1)]
@@ -54,4 +59,11 @@ def arrange(
             arrays[f"{side}/token_ids"] = np.concatenate([p.tokens[0, c] for (p, _), c in pairs])
             for name in (f"tokens/{layer}" for layer in state_set.token_layers):
                 arrays[f"{side}/{name}"] = np.concatenate([e[name][c] for (_, e), c in pairs])
+            if side == "context" and state_set.token_layers:
+                arrays["context/turn_numbers"] = np.concatenate([_number_turns(p) for p, _ in rows])
     return HeldStates(arrays)
+
+
+def _number_turns(passage: Passage) -> np.ndarray:
+    places = np.arange(passage.spans[0])
+    return np.searchsorted(passage.turn_starts, places, side="right").astype(np.int32)

@@ -18,8 +18,10 @@ def pick_device(name: str) -> torch.device:
         ) from None
 
 
-def pick_precision(name: str, device: torch.device) -> str:
-    """Resolve "auto" to float16 on CUDA and float32 elsewhere."""
-    if name == "auto":
+def pick_precision(name: str, device: torch.device, *, has_int8: bool) -> str:
+    """Resolve "auto" to float16 on CUDA and float32 elsewhere; "fastest" prefers int8."""
+    if name == "fastest" and has_int8:
+        return "int8"
+    if name in ("auto", "fastest"):
         return "float16" if device.type == "cuda" else "float32"
     return name

@@ -1,6 +1,5 @@
 """A frozen encoder at work: passages in, every layer's states out."""
 
-import os
 import platform
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -15,7 +14,7 @@ from .checkpoint import locate
 from .devices import pick_device, pick_precision
 from .errors import DeadpanError, log
 from .int8 import quantize
-from .packed import PackedPass, can_pack, prepack
+from .packed import PackedPass, can_pack, limit_kernel_cache, prepack
 from .padded import PaddedPass
 from .pretrained import load_config, load_model, load_tokenizer
 from .state_set import Compute, StateSet
@@ -48,9 +47,8 @@ class Engine:
                 f'token_layers is {list(state_set.token_layers)}, but "{state_set.encoder}" stops '
                 f"at layer {self.n_layers}. Use layers from 0 to {self.n_layers}."
             )
-        if state_set.precision == "int8" and not (
-            can_pack(self.config) and _has_onednn(self.device)
-        ):
+        has_int8 = can_pack(self.config) and _has_onednn(self.device)
+        if state_set.precision == "int8" and not has_int8:
             raise DeadpanError(
                 f'int8 runs BERT, RoBERTa and ALBERT on an x86 CPU, but "{state_set.encoder}" is '
                 f"{self.config.model_type} on {self.device}.\nUse another precision."
@@ -58,7 +56,7 @@ class Engine:
         resolved = {"revision": self.checkpoint.revision, "layers": self.n_layers}
         if self.checkpoint.is_local:
             resolved["encoder"] = str(self.checkpoint.folder)
-        resolved["precision"] = pick_precision(state_set.precision, self.device)
+        resolved["precision"] = pick_precision(state_set.precision, self.device, has_int8=has_int8)
         self.state_set = state_set.model_copy(update=resolved)
         """The state set with nothing left to defaults."""
 
@@ -77,7 +75,7 @@ class Engine:
         if n_positions > 0:
             is_offset = any(name in self.config.model_type for name in _OFFSET_POSITIONS)
             limits.append(n_positions - 2 * is_offset)
-        return Framer(tokenizer, min(limits))
+        return Framer(tokenizer, min(limits), self.state_set.prompt)
 
     @cached_property
     def forward(self) -> Callable[[Sequence[Passage]], Iterator[Tensor]]:
@@ -88,9 +86,7 @@ class Engine:
         if not can_pack(self.config):
             return PaddedPass(model, self.n_layers)
         packed = PackedPass(model, self.n_layers)
-        # oneDNN keeps kernels for a thousand shapes, and nearly every packed batch has new ones.
-        for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-            os.environ.setdefault(cache, "32")
+        limit_kernel_cache()
         # So that weights are freed as they are replaced.
         del model
         if is_int8:

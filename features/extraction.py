@@ -45,7 +45,7 @@ def extract(corpus: Corpus, state_set: StateSet, compute: Compute, path: Path) -
 
         deque(map_ahead(save, _encode(tasks, engine, compute)), maxlen=0)
     engine.report_cuts()
-    about = engine.state_set.model_dump(exclude={"token_layers"})
+    about = engine.state_set.model_dump(exclude={"token_layers"}, exclude_none=True)
     try:
         blocks = map_ahead(plan.gather, plan.blocks())
         write_states(path, {**about, "texts": corpus.checksum()}, corpus.keys, blocks)

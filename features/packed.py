@@ -4,6 +4,7 @@ transformers runs these models unpadded only through the flash-attn package, and
 layer at once. This pass lays a batch's tokens end to end, and yields each layer as it is made.
 """
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -122,6 +123,12 @@ class PackedPass:
             return torch.cat(mixed) if len(mixed) > 1 else mixed[0]
 
         return attend
+
+
+def limit_kernel_cache() -> None:
+    """oneDNN keeps kernels for a thousand shapes, and nearly every packed batch has new ones."""
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "32")
 
 
 def prepack(linear: nn.Linear) -> Product:

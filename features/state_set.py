@@ -1,11 +1,11 @@
 """The params of extraction: what to encode, and on what."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from .settings import Settings
-from .views import SIDES, View
+from .views import MASK, View, list_sides
 
 
 class StateSet(Settings):
@@ -18,18 +18,32 @@ class StateSet(Settings):
     layers: NonNegativeInt | None = None
     token_layers: tuple[NonNegativeInt, ...] = ()
     max_tokens: PositiveInt = 512
-    precision: Literal["auto", "float32", "float16", "bfloat16", "int8"] = "auto"
+    precision: Literal["auto", "fastest", "float32", "float16", "bfloat16", "int8"] = "auto"
     storage: Literal["float16", "float32"] = "float16"
+    prompt: str | None = None
 
     @field_validator("token_layers")
     @classmethod
     def _order(cls, layers: tuple[int, ...]) -> tuple[int, ...]:
         return tuple(sorted(set(layers)))
 
+    @model_validator(mode="after")
+    def _check_prompt(self) -> Self:
+        if self.prompt is not None and self.prompt.count(MASK) != 1:
+            raise ValueError(f"prompt must hold {MASK} once, as in 'This reply is {MASK}.'")
+        if self.prompt and self.view == "context":
+            raise ValueError("a prompt follows the response, so use another view than context.")
+        return self
+
+    @property
+    def passages(self) -> tuple[tuple[str, ...], ...]:
+        """Name the sides of each passage that a thread becomes."""
+        return list_sides(self.view, is_prompted=bool(self.prompt))
+
     @property
     def sides(self) -> tuple[str, ...]:
         """Name the parts of a thread that are pooled apart."""
-        return tuple(side for sides in SIDES[self.view] for side in sides)
+        return tuple(side for sides in self.passages for side in sides)
 
 
 class Compute(Settings):

@@ -104,6 +104,10 @@ class States:
         """Return (rows + 1,): row i's tokens are offsets[i] up to offsets[i + 1]."""
         return self._read(f"{side}/offsets")
 
+    def turn_numbers(self) -> np.ndarray:
+        """Return each context token's turn, from 0 in every row; kept only with token layers."""
+        return self._read("context/turn_numbers")
+
     def close(self) -> None:
         """Close the file."""
         self._file.close()
@@ -168,3 +172,8 @@ class States:
 def open_states(path: str | os.PathLike[str]) -> States:
     """Open a states file for reading; close it, or use it in a `with` block."""
     return States(path)
+
+
+def list_keys(states: States) -> list[tuple[str, str]]:
+    """List each row's split and id."""
+    return list(zip(states.splits, states.ids, strict=True))

@@ -2,8 +2,8 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
+from itertools import accumulate, chain
 from typing import Any, Literal
 
 import numpy as np
@@ -15,24 +15,33 @@ from .threads import Thread
 View = Literal["response", "context", "joint", "separate"]
 
 # For each view, the passages that a thread becomes, and the sides pooled in each.
-SIDES: dict[str, tuple[tuple[str, ...], ...]] = {
+_SIDES: dict[str, tuple[tuple[str, ...], ...]] = {
     "response": (("response",),),
     "context": (("context",),),
     "joint": (("context", "response"),),
     "separate": (("context",), ("response",)),
 }
 _THREADS_AT_ONCE, _MAX_TOKEN_LETTERS = 512, 40
+MASK = "{mask}"
+
+
+def list_sides(view: View, *, is_prompted: bool) -> tuple[tuple[str, ...], ...]:
+    """A prompt's words before the mask count as response, and those after it as `end`."""
+    *others, last = _SIDES[view]
+    return *others, last + ("mask", "end") * is_prompted
 
 
 @dataclass(frozen=True, slots=True)
 class Passage:
     """One input of an encoder: `tokens` is (2, length), ids above segment types.
 
-    `spans` holds the lengths of the stretches that are pooled apart.
+    `spans` holds the lengths of the stretches that are pooled apart, and `turn_starts` the
+    places at which the context's second and later turns begin.
     """
 
     tokens: np.ndarray
     spans: tuple[int, ...]
+    turn_starts: tuple[int, ...] = ()
 
     def __len__(self) -> int:
         return self.tokens.shape[1]
@@ -82,7 +91,7 @@ class _Template:
 class Framer:
     """Assembles passages from token ids, since tokenizers' own truncation cuts the response."""
 
-    def __init__(self, tokenizer: Any, window: int) -> None:
+    def __init__(self, tokenizer: Any, window: int, prompt: str | None = None) -> None:
         self.tokenizer, self.window = tokenizer, window
         self.n_cut = 0
         """How many responses were longer than the window."""
@@ -94,7 +103,8 @@ class Framer:
             self._pair.gaps[1] = [(token, 0) for token in self._separator]
         if not len(self._single):
             self._single.gaps[0] = [(token, 0) for token in self._separator]
-        if window <= len(self._pair):
+        self._prompt, self._n_after_mask = self._read_prompt(prompt) if prompt else ([], 0)
+        if window <= len(self._pair) + len(self._prompt):
             raise DeadpanError(f"max_tokens is {window}, which leaves no room for text. Raise it.")
 
     def frame_threads(
@@ -108,22 +118,48 @@ class Framer:
             turn_ids = iter(self._tokenize([turn[-longest:] for turn in chain(*kept)]))
             responses = self._tokenize([thread.response[:longest] for thread in chunk])
             for texts, response in zip(kept, responses, strict=True):
-                joined = chain.from_iterable([self._separator + next(turn_ids) for _ in texts])
-                context = list(joined)[len(self._separator) :]
-                yield tuple(self._frame(sides, context, response) for sides in SIDES[view])
+                context = [next(turn_ids) for _ in texts]
+                yield tuple(self._frame(sides, context, response) for sides in _SIDES[view])
 
-    def _frame(self, sides: tuple[str, ...], context: list[int], response: list[int]) -> Passage:
+    def _frame(
+        self, sides: tuple[str, ...], turns: list[list[int]], response: list[int]
+    ) -> Passage:
         if sides == ("response",):
-            return self._single.fill(self._head(response, self.window - len(self._single)))
+            return self._split_prompt(self._single.fill(self._head(response, self._single)))
         if sides == ("context",):
-            return self._single.fill(_tail(context, self.window - len(self._single)))
-        room = self.window - len(self._pair)
-        response = self._head(response, room)
-        return self._pair.fill(_tail(context, room - len(response)), response)
+            return self._fill(self._single, turns)
+        return self._split_prompt(self._fill(self._pair, turns, self._head(response, self._pair)))
 
-    def _head(self, ids: list[int], room: int) -> list[int]:
-        self.n_cut += len(ids) > room
-        return ids[:room]
+    def _fill(self, template: _Template, turns: list[list[int]], *rest: list[int]) -> Passage:
+        """Give the end of the context what room the rest leaves."""
+        parts = [turn + self._separator for turn in turns[:-1]] + turns[-1:]
+        whole = list(chain.from_iterable(parts))
+        context = _tail(whole, self.window - len(template) - sum(map(len, rest)))
+        n_lost, n_before = len(whole) - len(context), len(template.gaps[0])
+        ends = accumulate(map(len, parts[:-1]))
+        starts = tuple(end - n_lost + n_before for end in ends if end > n_lost)
+        return replace(template.fill(context, *rest), turn_starts=starts)
+
+    def _head(self, response: list[int], template: _Template) -> list[int]:
+        """Keep as much of the response as leaves room for the whole prompt, and add that."""
+        room = self.window - len(template) - len(self._prompt)
+        self.n_cut += len(response) > room
+        return response[:room] + self._prompt
+
+    def _read_prompt(self, prompt: str) -> tuple[list[int], int]:
+        """Return the prompt's ids, and how many of them follow the mask."""
+        if self.tokenizer.mask_token_id is None:
+            raise DeadpanError("the encoder has no mask token, so it takes no prompt. Remove it.")
+        before, after = prompt.split(MASK)
+        before, after = self._tokenize([f" {before.strip()}".rstrip(), after])
+        return [*before, self.tokenizer.mask_token_id, *after], len(after)
+
+    def _split_prompt(self, passage: Passage) -> Passage:
+        if not self._prompt:
+            return passage
+        *others, last = passage.spans
+        n_end = self._n_after_mask + len((self._pair if others else self._single).gaps[-1])
+        return replace(passage, spans=(*others, last - 1 - n_end, 1, n_end))
 
     def _tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         if not texts:

@@ -49,8 +49,8 @@ def write_card(manifest: Manifest, corpus: Mapping[str, str], metrics: Mapping[s
         f"Text is cleaned in the {manifest.cleaning.style} style. The frozen encoders are not "
         "in this folder:\n",
         *encoders,
-        "\nA logistic regression joins the handcrafted features and these heads, and calls a "
-        f"thread sarcastic from a probability of {manifest.stacker.threshold:.3f}:\n",
+        "\nThe stacker joins these heads, and calls a thread "
+        f"sarcastic from a probability of {manifest.stacker.threshold:.3f}:\n",
         *heads,
         "\n## Rebuilding it\n",
         corpus["rebuild"] + "\n",

@@ -8,7 +8,7 @@ import numpy as np
 
 from .folds import Folds
 from .scores import score
-from .thresholds import choose_threshold, decide_out_of_fold
+from .thresholds import decide
 
 
 @dataclass(frozen=True)
@@ -22,17 +22,11 @@ class Evaluation:
     n_resamples: int
     seed: int
 
-    def decide(self, probabilities: np.ndarray) -> np.ndarray:
-        """Decide every row by a threshold that its own label had no part in."""
-        out_of_fold, test = np.split(probabilities, [len(self.folds.labels)])
-        threshold = choose_threshold(self.folds.labels, out_of_fold)
-        return np.concatenate([decide_out_of_fold(self.folds, out_of_fold), test >= threshold])
-
     def score(
         self, probabilities: np.ndarray, decisions: np.ndarray | None = None
     ) -> dict[str, Any]:
         """Return a system's scores under `cv` and under each test set's name."""
-        decisions = self.decide(probabilities) if decisions is None else decisions
+        decisions = decide(self.folds, probabilities) if decisions is None else decisions
         folds, n_train = self.folds, len(self.folds.labels)
         how: dict[str, Any] = {"n_resamples": self.n_resamples, "seed": self.seed}
         training = (folds.labels, decisions[:n_train], probabilities[:n_train])

@@ -25,21 +25,30 @@ class FoldedHead:
     def fit(
         cls, options: HeadOptions, inputs: Inputs, folds: Folds, seed: int, device: str = "cpu"
     ) -> tuple[Self, np.ndarray]:
-        """Fit a model to each fold's training part; also return out-of-fold probabilities."""
+        """Fit a model to each fold's training part; also return out-of-fold probabilities.
+
+        Extra rows get none.
+        """
         models, logits, splits = [], np.empty(len(inputs)), list(folds)
         with show_progress(options.kind, len(splits), "folds") as bar:
-            for fold, (training, held_out) in enumerate(splits):
+            for fold, (others, members) in enumerate(splits):
+                training = others[folds.weights[others] > 0]
+                held_out = members[~folds.is_extra[members]]
                 model = find_head(options.kind)(options, device)
                 model.fit(inputs.take(training), folds.take(training), seed * 1000 + fold)
                 logits[held_out] = model.logits(inputs.take(held_out))
                 models.append(model)
                 bar.update()
-        return cls(options, models), _to_probabilities(logits, options)
+        return cls(options, models), _to_probabilities(logits[~folds.is_extra], options)
 
     def predict(self, inputs: Inputs) -> np.ndarray:
         """Return the probability of sarcasm for rows that no model has seen."""
         logits = np.mean([model.logits(inputs) for model in self.models], axis=0, dtype=float)
         return _to_probabilities(logits, self.options)
+
+    def count_parameters(self) -> int:
+        """Count the parameters of one fold's model, on average."""
+        return round(sum(model.count_parameters() for model in self.models) / len(self.models))
 
     def describe(self) -> dict[str, dict[str, float]]:
         """Average the models' descriptions."""

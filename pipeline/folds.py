@@ -1,11 +1,14 @@
 """The stratified, grouped folds that every head shares."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from ..features.errors import DeadpanError
+
+# The names of the fields of `Folds` in a table.
+COLUMNS = ("label", "group", "fold", "weight", "is_extra")
 
 
 @dataclass(frozen=True)
@@ -15,15 +18,28 @@ class Folds:
     labels: np.ndarray
     groups: np.ndarray
     folds: np.ndarray
+    """-1 marks an extra row that every fold's model may learn from."""
+    weights: np.ndarray
+    """Each row's weight in a head's loss."""
+    is_extra: np.ndarray
 
     def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield each fold's training rows and held-out rows."""
-        for fold in np.unique(self.folds):
+        for fold in np.unique(self.folds[self.folds >= 0]):
             yield np.flatnonzero(self.folds != fold), np.flatnonzero(self.folds == fold)
 
     def take(self, rows: np.ndarray) -> "Folds":
         """Keep some rows."""
-        return Folds(self.labels[rows], self.groups[rows], self.folds[rows])
+        return Folds(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def own(self) -> "Folds":
+        """Keep the rows that are scored."""
+        return self.take(~self.is_extra)
+
+    def for_stacker(self) -> np.ndarray:
+        """Mark the rows that the stacker learns from: those kept from the heads, or else all."""
+        is_kept_back = (self.weights == 0) & ~self.is_extra
+        return is_kept_back if is_kept_back.any() else ~self.is_extra
 
 
 def make_folds(labels: np.ndarray, groups: np.ndarray, n_folds: int, seed: int) -> Folds:
@@ -53,9 +69,21 @@ def make_folds(labels: np.ndarray, groups: np.ndarray, n_folds: int, seed: int) 
             f"{np.bincount(groups).max()} of {len(labels)} rows.\n"
             "Add rows from other conversations."
         )
-    return Folds(labels, groups, folds)
+    return Folds(labels, groups, folds, np.ones(len(labels)), np.zeros(len(labels), bool))
 
 
 def hold_out(labels: np.ndarray, groups: np.ndarray, share: float, seed: int) -> np.ndarray:
     """Mark whole groups that make up about `share` of the rows, with both labels."""
     return make_folds(labels, groups, max(round(1 / share), 2), seed).folds == 0
+
+
+def halve(folds: Folds, seed: int) -> Folds:
+    """Keep half of the groups from the heads, so that the stacker can learn from those."""
+    is_kept_back = hold_out(folds.labels, folds.groups, 0.5, seed)
+    for half in (is_kept_back, ~is_kept_back):
+        if min(len(np.unique(folds.folds[half & (folds.labels == x)])) for x in (True, False)) < 3:
+            raise DeadpanError(
+                f"half of the {len(folds.labels)} training rows is too few to have both classes "
+                "in three folds.\nAdd rows, or set split.halves to false."
+            )
+    return replace(folds, weights=np.where(is_kept_back, 0.0, folds.weights))

@@ -16,7 +16,8 @@ from . import heads
 from .folds import Folds
 from .inputs import Inputs
 
-Side = Literal["context", "response"]
+Side = Literal["context", "response", "mask", "end"]
+_BOTH = ("context", "response")
 
 
 class HeadOptions(Settings):
@@ -24,18 +25,31 @@ class HeadOptions(Settings):
 
     kind: str
     states: str
-    sides: tuple[Side, ...] = Field(default=(), max_length=2)
+    sides: tuple[Side, ...] = Field(default=(), max_length=4)
 
     def bind(self, state_set: StateSet) -> Self:
         """Fill in the defaults that depend on the state set; raise if it lacks something."""
         # In the joint view the response's tokens have already read the context.
-        sides = self.sides or (("response",) if state_set.view == "joint" else state_set.sides)
+        unread = ("end", "context") if state_set.view == "joint" else ("end",)
+        sides = self.sides or tuple(side for side in state_set.sides if side not in unread)
         if not set(sides) <= set(state_set.sides):
             raise DeadpanError(
                 f'sides is {list(sides)}, but the {state_set.view} view of "{self.states}" has '
                 f"only {list(state_set.sides)}. Change one of them."
             )
         return self.model_copy(update={"sides": sides})
+
+
+class TwoSidedOptions(HeadOptions):
+    """For a head that reads the context and the response apart."""
+
+    def bind(self, state_set: StateSet) -> Self:
+        if self.sides not in ((), _BOTH) or not set(_BOTH) <= set(state_set.sides):
+            raise DeadpanError(
+                f"{self.kind} reads the context and the response. Remove sides, and give "
+                f'"{self.states}" the joint or the separate view.'
+            )
+        return super().bind(state_set).model_copy(update={"sides": _BOTH})
 
 
 Options = TypeVar("Options", bound=HeadOptions)
@@ -51,7 +65,7 @@ class Head(ABC, Generic[Options]):
 
     @abstractmethod
     def fit(self, inputs: Inputs, rows: Folds, seed: int) -> None:
-        """Learn from a fold's training part."""
+        """Learn from a fold's training part, each row by its weight."""
 
     @abstractmethod
     def logits(self, inputs: Inputs) -> np.ndarray:
@@ -64,6 +78,10 @@ class Head(ABC, Generic[Options]):
     @abstractmethod
     def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
         """Take back what `dump` returned."""
+
+    @abstractmethod
+    def count_parameters(self) -> int:
+        """Count the numbers that were fitted, scalers aside."""
 
     def describe(self) -> dict[str, dict[str, float]]:
         """Return named figures that show what was learned, such as layer weights."""

@@ -11,10 +11,11 @@ from ..features.arrays import StatesSource
 
 @dataclass(frozen=True)
 class Inputs:
-    """Handcrafted `features` (rows, columns), and the place of each of those rows in `states`."""
+    """Rows' handcrafted `features`, cleaned `responses`, and `places` in `states`."""
 
     states: StatesSource
     features: np.ndarray
+    responses: Sequence[str]
     places: np.ndarray
     # Shared with every `take`, so that each array is read from disk once.
     _arrays: dict[tuple[Any, ...], np.ndarray] = field(default_factory=dict)
@@ -24,11 +25,14 @@ class Inputs:
 
     def take(self, rows: np.ndarray) -> "Inputs":
         """Keep some rows."""
-        return replace(self, features=self.features[rows], places=self.places[rows])
+        responses = [self.responses[row] for row in rows]
+        return replace(
+            self, features=self.features[rows], responses=responses, places=self.places[rows]
+        )
 
-    def means(self, sides: Sequence[str]) -> np.ndarray:
-        """Return each layer's token mean, the sides side by side: (rows, layers + 1, width)."""
-        parts = [self._read(self.states.mean, side)[self.places] for side in sides]
+    def means(self, sides: Sequence[str], layers: slice = slice(None)) -> np.ndarray:
+        """Return each layer's token mean, the sides side by side: (rows, layers, width)."""
+        parts = [self._read(self.states.mean, side)[self.places, layers] for side in sides]
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=2)
 
     def lengths(self, sides: Sequence[str]) -> np.ndarray:
@@ -45,6 +49,11 @@ class Inputs:
         return np.concatenate(
             [flat[at[place] : at[place + 1]] for place in self.places for flat, at in arrays]
         )
+
+    def turn_numbers(self) -> np.ndarray:
+        """Return the turn of each context token, rows end to end: (tokens,)."""
+        flat, at = self._read(self.states.turn_numbers), self._read(self.states.offsets, "context")
+        return np.concatenate([flat[at[place] : at[place + 1]] for place in self.places])
 
     def _read(self, reader: Callable[..., np.ndarray], *args: Any) -> np.ndarray:
         key = (reader.__name__, *args)

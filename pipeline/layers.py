@@ -1,5 +1,7 @@
 """Network parts that several heads use."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -37,6 +39,10 @@ class LayerMix(nn.Module):
     def weights(self) -> Tensor:
         """Return the layers' weights, which sum to one."""
         return self.logits.softmax(dim=0)
+
+    def describe(self, layers: Iterable[int]) -> dict[str, dict[str, float]]:
+        """Give the weights by their layers' numbers."""
+        return {"layer_weights": dict(zip(map(str, layers), self.weights().tolist(), strict=True))}
 
     def forward(self, states: Tensor) -> Tensor:
         """(rows, layers, width) -> (rows, width)."""

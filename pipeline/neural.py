@@ -2,7 +2,8 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -33,6 +34,9 @@ class NeuralOptions(HeadOptions):
     weight_decay: NonNegativeFloat = 0.3
     # At the other weights' rate, layer weights barely move.
     layer_learning_rate: NonNegativeFloat = 3e-2
+    features: bool = True
+    patience: PositiveInt | None = None
+    delta: NonNegativeFloat = 0
 
 
 Options = TypeVar("Options", bound=NeuralOptions)
@@ -40,14 +44,14 @@ Network = TypeVar("Network", bound=nn.Module)
 
 
 class NeuralHead(Head[Options], Generic[Options, Network]):
-    """A head whose network maps `batch`'s tensors to log-odds."""
+    """A head whose network maps `batch`'s tensors and the handcrafted features to log-odds."""
 
     network: Network
     shape: tuple[int, ...]
 
     @abstractmethod
     def measure(self, inputs: Inputs) -> tuple[int, ...]:
-        """Return the sizes that `build` needs."""
+        """Return the sizes that `build` needs, before the number of features."""
 
     @abstractmethod
     def build(self, *shape: int) -> Network:
@@ -55,35 +59,63 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
 
     @abstractmethod
     def batch(self, inputs: Inputs) -> tuple[np.ndarray, ...]:
-        """Return the network's arguments for some rows."""
+        """Return the network's arguments for some rows, before the features."""
 
     @abstractmethod
     def standardize(self, inputs: Inputs) -> None:
         """Fit the network's scalers to the training rows."""
 
     def fit(self, inputs: Inputs, rows: Folds, seed: int) -> None:
-        """Train with AdamW, a short warm-up and a linear decay to zero."""
+        """Train for every epoch or, given patience, until one training fold stops improving."""
+        patience = self.options.patience
+        if patience is None:
+            for _ in self._train(inputs, rows, seed):
+                pass
+            return
+        training, watched = next(iter(rows))
+        watched = watched[~rows.is_extra[watched]]
+        checked, signs = inputs.take(watched), 2.0 * rows.labels[watched] - 1
+        best, least, n_waited = {}, math.inf, 0
+        for _ in self._train(inputs.take(training), rows.take(training), seed):
+            loss = np.logaddexp(0, -signs * self.logits(checked)).mean()
+            if not best or loss < least - self.options.delta:
+                best, least, n_waited = deepcopy(self.network.state_dict()), loss, 0
+            elif (n_waited := n_waited + 1) == patience:
+                break
+        self.network.load_state_dict(best)
+
+    def _train(self, inputs: Inputs, rows: Folds, seed: int) -> Iterator[None]:
+        """Train with AdamW, a short warm-up and a linear decay to zero; yield after each epoch."""
         options, device = self.options, pick_device(self.device)
         torch.manual_seed(seed)
-        self.shape = self.measure(inputs)
+        self.shape = (*self.measure(inputs), inputs.features.shape[1] * options.features)
         self.network = self.build(*self.shape)
         self.standardize(inputs)
-        self.network.to(device).train()
+        self.network.to(device)
         size = min(options.batch_size, max(len(inputs) // _MIN_STEPS, _MIN_BATCH))
         n_batches = math.ceil(len(inputs) / size)
         optimizer, schedule = self._make_optimizer(options.epochs * n_batches)
-        labels = torch.tensor(rows.labels, dtype=torch.float32, device=device)
+        labels, weights = (
+            torch.tensor(column, dtype=torch.float32, device=device)
+            for column in (rows.labels, rows.weights / rows.weights.mean())
+        )
         # Starting from the base rate spares rare classes many steps.
-        self.network.register_buffer("prior", torch.logit(labels.mean()))
+        self.network.register_buffer("prior", torch.logit((labels * weights).mean()))
         shuffler = np.random.default_rng(seed)
         for _ in range(options.epochs):
+            self.network.train()
             for batch in np.array_split(shuffler.permutation(len(inputs)), n_batches):
-                logits = self._forward(inputs.take(batch))
-                loss = functional.binary_cross_entropy_with_logits(logits, labels[batch])
+                loss = functional.binary_cross_entropy_with_logits(
+                    self._forward(inputs.take(batch)), labels[batch], weights[batch]
+                )
                 optimizer.zero_grad()
                 loss.backward()
                 optimizer.step()
                 schedule.step()
+            yield
+
+    def count_parameters(self) -> int:
+        return sum(parameter.numel() for parameter in self.network.parameters())
 
     @torch.no_grad()
     def logits(self, inputs: Inputs) -> np.ndarray:
@@ -109,8 +141,8 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
 
     def _forward(self, inputs: Inputs) -> Tensor:
         prior = self.network.get_buffer("prior")
-        arguments = [torch.from_numpy(array).to(prior.device) for array in self.batch(inputs)]
-        return self.network(*arguments) + prior
+        arrays = (*self.batch(inputs), inputs.features[:, : self.shape[-1]])
+        return self.network(*(torch.from_numpy(a).to(prior.device) for a in arrays)) + prior
 
     def _make_optimizer(
         self, n_steps: int

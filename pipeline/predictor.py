@@ -67,17 +67,21 @@ class Predictor:
     def judge(self, chunks: Iterable[Sequence[Thread]]) -> Iterator[Verdicts]:
         """Judge raw threads chunk by chunk, cleaning the next while this one is encoded."""
         engines = self._engines
-        for features, framed in map_ahead(self._prepare, chunks):
+        for features, responses, framed in map_ahead(self._prepare, chunks):
             states = {name: encode_rows(engines[name], rows) for name, rows in framed.items()}
-            yield self.judge_states(states, features, np.arange(len(features)))
+            yield self.judge_states(states, features, responses, np.arange(len(features)))
         for engine in engines.values():
             engine.report_cuts()
 
     def judge_states(
-        self, states: Mapping[str, StatesSource], features: np.ndarray, places: np.ndarray
+        self,
+        states: Mapping[str, StatesSource],
+        features: np.ndarray,
+        responses: Sequence[str],
+        places: np.ndarray,
     ) -> Verdicts:
-        """Judge the rows at `places` in the states, given their handcrafted features."""
-        inputs = {name: Inputs(source, features, places) for name, source in states.items()}
+        """Judge the rows at `places` in the states, given their features and cleaned responses."""
+        inputs = {name: Inputs(held, features, responses, places) for name, held in states.items()}
         heads = {
             name: head.predict(inputs[head.options.states]) for name, head in self._heads.items()
         }
@@ -97,7 +101,8 @@ class Predictor:
 
     def _prepare(
         self, threads: Sequence[Thread]
-    ) -> tuple[np.ndarray, dict[str, list[tuple[Passage, ...]]]]:
+    ) -> tuple[np.ndarray, list[str], dict[str, list[tuple[Passage, ...]]]]:
         styled, natural = clean_both(threads, self.manifest.cleaning)
         framed = {name: engine.frame(styled) for name, engine in self._engines.items()}
-        return compute_features(natural, self.manifest.keywords), framed
+        responses = [thread.response for thread in styled]
+        return compute_features(natural, self.manifest.keywords), responses, framed

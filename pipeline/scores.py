@@ -18,9 +18,8 @@ def score(
     """
     from sklearn.metrics import average_precision_score
 
-    groups = np.arange(len(labels)) if groups is None else np.unique(groups, return_inverse=True)[1]
-    by_group = np.zeros((groups.max() + 1, 4), int)
-    np.add.at(by_group, (groups, 2 * labels + decisions), 1)
+    groups = np.arange(len(labels)) if groups is None else groups
+    by_group = count_by_group(labels, decisions, groups)
     # Groups with the same counts are interchangeable, so resampling is one multinomial draw.
     patterns, counts = np.unique(by_group, axis=0, return_counts=True)
     draws = np.random.default_rng(seed).multinomial(
@@ -36,6 +35,24 @@ def score(
         scores["pr_auc"] = average_precision_score(labels, probabilities)
     scores["brier"] = np.mean((probabilities - labels) ** 2)
     return {"rows": len(labels), **{name: round(float(value), 4) for name, value in scores.items()}}
+
+
+def macro_f1(labels: np.ndarray, decisions: np.ndarray) -> float:
+    """Return the mean of the two classes' F1."""
+    return float(f1_from_counts(np.bincount(2 * labels + decisions, minlength=4)))
+
+
+def count_by_group(labels: np.ndarray, decisions: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Count each value of 2 * label + decision: (groups, 4)."""
+    numbers = np.unique(groups, return_inverse=True)[1]
+    counts = np.zeros((numbers.max() + 1, 4), int)
+    np.add.at(counts, (numbers, 2 * labels + decisions), 1)
+    return counts
+
+
+def f1_from_counts(counts: np.ndarray) -> np.ndarray:
+    """(..., 4) such counts -> macro-F1 (...)."""
+    return _measure(counts)["f1"].mean(axis=-1)
 
 
 def _measure(counts: np.ndarray) -> dict[str, np.ndarray]:

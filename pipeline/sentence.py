@@ -25,6 +25,9 @@ class SentenceHead(Head[Options]):
         means = inputs.means(self.options.sides)
         return average_layers(means, self.arrays["center"], self.arrays["scale"])
 
+    def count_parameters(self) -> int:
+        return self.arrays["weights"].size + 1
+
     def dump(self) -> dict[str, np.ndarray]:
         return self.arrays
 

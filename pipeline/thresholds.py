@@ -34,6 +34,13 @@ def choose_threshold(labels: np.ndarray, probabilities: np.ndarray) -> float:
     return float(expit(max(cuts, key=score)))
 
 
+def decide(folds: Folds, probabilities: np.ndarray) -> np.ndarray:
+    """Decide training rows, then test rows, each by a threshold that its label had no part in."""
+    out_of_fold, test = np.split(probabilities, [len(folds.labels)])
+    threshold = choose_threshold(folds.labels, out_of_fold)
+    return np.concatenate([decide_out_of_fold(folds, out_of_fold), test >= threshold])
+
+
 def decide_out_of_fold(folds: Folds, probabilities: np.ndarray) -> np.ndarray:
     """Decide each fold's rows by a threshold chosen on the other folds."""
     decisions = np.empty(len(probabilities), bool)

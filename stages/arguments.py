@@ -7,7 +7,8 @@ from pathlib import Path
 from ..features.reading.options import Reading
 
 PRESETS = Path(__file__).parent / "data" / "presets"
-STAGES = ("link", "fetch", "clean", "split", "handcraft", "extract", "head", "stack", "evaluate")
+STUDIES = PRESETS.parent / "studies"
+_STAGES = "link fetch clean split handcraft extract probe head stack evaluate"
 _FILE_HELP = (
     "JSON Lines, JSON, CSV, TSV, xlsx, Parquet or text, perhaps gzipped; - is standard input"
 )
@@ -38,11 +39,12 @@ def build_parser() -> ArgumentParser:
     _add_reading(preview)
     _add_init(add("init", "make a workspace in which `dvc repro` trains on your posts"))
     add("scores", "show the scores of the workspace's last run")
+    _add_study(add("study", "compare variants of the pipeline on the workspace's corpus"))
     inspect = add("inspect", "list the workspace's cached states, or show one row")
     inspect.add_argument("id", nargs="?", metavar="ID", help="a row's id")
     _add_cache(add("cache", "show, verify or prune the cache of states"))
     stage = add("stage", "run one stage, as dvc.yaml does")
-    stage.add_argument("stage", choices=STAGES)
+    stage.add_argument("stage", choices=_STAGES.split())
     stage.add_argument("name", nargs="?", help="the state set or head; DVC passes it itself")
     return parser
 
@@ -80,6 +82,16 @@ def _add_init(parser: ArgumentParser) -> None:
         "--strip-label-tags", action="store_true", help="remove #sarcasm, /s and the like"
     )
     _add_reading(parser)
+
+
+def _add_study(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "name", nargs="?", metavar="NAME", help="a study's name or YAML file; omit it for a list"
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="default: outputs/studies/NAME.csv"
+    )
+    parser.add_argument("--encoder", metavar="ID", help="use this encoder in every state set")
 
 
 def _add_cache(parser: ArgumentParser) -> None:

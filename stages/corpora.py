@@ -7,13 +7,14 @@ from typing import Any
 
 import regex
 
+from ..features.augmentation import SECOND
 from ..features.corpus import Corpus
 from ..features.errors import DeadpanError
 from ..features.reading.options import Reading
 from ..features.reading.reader import Labels, read_threads
 from ..features.threads import Thread
 from .figlang import fetch_file
-from .params import CorpusParams
+from .params import AugmentParams, CorpusParams
 
 SAMPLE = Path(__file__).parent / "data" / "sample"
 _SITES = {
@@ -51,6 +52,29 @@ def read_corpus(params: CorpusParams) -> Corpus:
         corpus.train.extend(replace(row, id=f"{site}_train_{row.id}") for row in train)
         corpus.test.extend(_read(fetch_file(site, "testing"), Reading(), "required"))
     return corpus
+
+
+def add_second_corpus(corpus: Corpus, own: CorpusParams, params: AugmentParams) -> Corpus:
+    """Add the second corpus's training rows, if there is one, as extra rows."""
+    if not params.corpus:
+        return corpus
+    if _list_origins(params.corpus) & _list_origins(own.name, own.train, own.test):
+        raise DeadpanError(
+            f"augment.corpus is {params.corpus}, whose rows are in the corpus already.\n"
+            "Name another corpus, or set it to null."
+        )
+    second = {"name": "files", "train": params.file} if params.file else {"name": params.corpus}
+    rows = read_corpus(CorpusParams.parse(second, "augment.corpus")).train
+    return replace(corpus, extra=[replace(row, id=SECOND + row.id) for row in rows])
+
+
+def _list_origins(*names: str | None) -> set[str]:
+    """Name the sites and files that corpora's rows come from."""
+    return {
+        origin
+        for name in filter(None, names)
+        for origin in _SITES.get(name, [str(Path(name).expanduser().resolve())])
+    }
 
 
 def describe_corpus(params: CorpusParams) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The evaluate stage: scores, predictions, plots and the detector."""
+"""The evaluate stage: scores, predictions, plots, the report and the detector."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,14 +6,18 @@ from typing import Any
 import numpy as np
 
 from ..features.corpus import Corpus
-from ..features.files import read_json, write_json
+from ..features.files import read_json, write_json, write_text
 from ..features.tables import read_table, write_csv
 from ..features.threads import name_label
 from ..pipeline.baselines import predict_tfidf
 from ..pipeline.evaluation import Evaluation
+from ..pipeline.report.findings import Run
+from ..pipeline.report.page import write_report
+from ..pipeline.stacker import Stacker
+from ..pipeline.stacking import Stacked
 from . import layout
 from .export import export_detector
-from .loading import load_folds, load_heads, load_probabilities
+from .loading import load_features, load_folds, load_heads
 from .params import Params
 from .plots import write_plots
 from .summary import format_scores, summarize
@@ -23,9 +27,10 @@ def run(params: Params) -> None:
     """Score every system. This is the only stage that reads the test labels."""
     corpus, about = Corpus.load(layout.THREADS), read_json(layout.CORPUS_ABOUT)
     evaluation = _load_evaluation(corpus, about["parts"], params)
-    heads, stack = load_heads(corpus, params.heads), load_probabilities(corpus, layout.STACK)
+    heads, stacked = load_heads(corpus, params.heads), _load_stacked(corpus)
+    features, corpus = load_features(corpus)[: len(stacked.decisions)], corpus.own()
+    stacker, stack, decisions = stacked
     tfidf = predict_tfidf([row.response for row in corpus.threads], evaluation.folds)
-    decisions = evaluation.decide(stack)
     metrics = {
         "corpus": {
             "name": about["name"],
@@ -43,18 +48,29 @@ def run(params: Params) -> None:
     _write_importances(learned)
     rows, labels = evaluation.choose_plotted()
     write_plots(labels, decisions[rows], stack[rows], learned)
-    export_detector(params, learned, metrics)
+    export_detector(params, learned, stacker, metrics)
+    natural, probes = Corpus.load(layout.NATURAL).own(), read_json(layout.PROBES)
+    found = Run(
+        natural, features, evaluation, heads, learned, probes, stacked, params.stack, metrics
+    )
+    write_text(layout.REPORT, write_report(found))
     write_json(layout.METRICS, metrics)
     write_json(layout.SUMMARY, summarize(metrics))
     print(format_scores(metrics))
 
 
+def _load_stacked(corpus: Corpus) -> Stacked:
+    table = read_table(layout.STACK / layout.PROBABILITIES, corpus.own().keys)
+    stacker = Stacker.model_validate(read_json(layout.STACK / layout.ABOUT))
+    return Stacked(stacker, table["probability"], table["is_sarcastic"])
+
+
 def _load_evaluation(corpus: Corpus, parts: list[str], params: Params) -> Evaluation:
-    table = read_table(layout.TEST_LABELS, corpus.keys[len(corpus.train) :])
+    table = read_table(layout.TEST_LABELS, corpus.own().keys[len(corpus.train) :])
     test_sets = {"test": table["is_labelled"]} if table["is_labelled"].any() else {}
     for part in parts:
         test_sets[f"test_{part}"] = np.array([row.id.startswith(part) for row in corpus.test])
-    folds = load_folds(corpus)
+    folds = load_folds(corpus).own()
     return Evaluation(folds, table["label"], test_sets, params.evaluate.resamples, params.seed)
 
 

@@ -13,7 +13,9 @@ from . import layout
 from .params import Params
 
 
-def export_detector(params: Params, heads: Mapping[str, Any], metrics: Mapping[str, Any]) -> None:
+def export_detector(
+    params: Params, heads: Mapping[str, Any], stacker: Stacker, metrics: Mapping[str, Any]
+) -> None:
     """Write the detector, from what each head recorded of its options and its states."""
     states = {}
     for about in heads.values():
@@ -29,7 +31,7 @@ def export_detector(params: Params, heads: Mapping[str, Any], metrics: Mapping[s
         keywords=tuple(read_keywords(params.handcraft.keywords)),
         states=states,
         heads={name: about["options"] for name, about in heads.items()},
-        stacker=Stacker.model_validate(read_json(layout.STACK / layout.ABOUT)),
+        stacker=stacker,
     )
     weights = {name: (layout.HEADS / name / layout.WEIGHTS).read_bytes() for name in heads}
     card = write_card(manifest, read_json(layout.CORPUS_ABOUT), metrics)

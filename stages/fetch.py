@@ -3,7 +3,7 @@
 from ..features.errors import DeadpanError
 from ..features.files import write_json
 from . import layout
-from .corpora import describe_corpus, read_corpus
+from .corpora import add_second_corpus, describe_corpus, read_corpus
 from .params import Params
 
 
@@ -14,5 +14,5 @@ def run(params: Params) -> None:
     except DeadpanError as error:
         hint = "\nIn params.yaml, a flag such as --text-column is corpus.reading.text_column."
         raise DeadpanError(str(error) + hint * (" --" in str(error))) from None
-    corpus.save(layout.RAW)
+    add_second_corpus(corpus, params.corpus, params.augment).save(layout.RAW)
     write_json(layout.CORPUS_ABOUT, describe_corpus(params.corpus))

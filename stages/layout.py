@@ -15,6 +15,7 @@ FOLDS = OUTPUTS / "split" / "folds.parquet"
 CHECKED = OUTPUTS / "split" / "checked"
 FEATURES = OUTPUTS / "features.parquet"
 STATES = OUTPUTS / "states"
+PROBES = OUTPUTS / "probes.json"
 HEADS = OUTPUTS / "heads"
 STACK = OUTPUTS / "stack"
 METRICS = OUTPUTS / "metrics.json"
@@ -24,6 +25,9 @@ OUT_OF_FOLD = OUTPUTS / "out_of_fold.csv"
 IMPORTANCES = OUTPUTS / "importances.csv"
 PLOTS = OUTPUTS / "plots"
 DETECTOR = OUTPUTS / "detector"
+REPORT = OUTPUTS / "report.html"
+# Written by `deadpan study`, which is no stage.
+STUDIES = OUTPUTS / "studies"
 
 # Inside a head's folder, and the stack's.
 PROBABILITIES = "probabilities.parquet"

@@ -13,25 +13,30 @@ from ..features.errors import DeadpanError
 from ..features.files import publish
 from . import layout
 from .params import Params
-from .sources import ROOT, find_sources
+from .sources import ROOT, find_head_sources, find_sources
 
-_STAGES = ("fetch", "clean", "split", "handcraft", "extract", "stack", "evaluate")
+_STAGES = ("fetch", "clean", "split", "handcraft", "extract", "probe", "stack", "evaluate")
 
 
 def run(params: Params) -> None:
     """Link each stage's code, the corpus's files and each local encoder's files."""
-    folders = {f"code/{name}": _name_sources(ROOT / "stages" / f"{name}.py") for name in _STAGES}
+    folders = {
+        f"code/{name}": _name(find_sources(ROOT / "stages" / f"{name}.py")) for name in _STAGES
+    }
     for kind in (ROOT / "pipeline" / "heads").glob("[!_]*.py"):
-        folders[f"code/head/{kind.stem}"] = _name_sources(ROOT / "stages" / "head.py", kind)
-    files = {"train": params.corpus.train, "test": params.corpus.test}
+        folders[f"code/head/{kind.stem}"] = _name(find_head_sources(kind.stem))
+    folders["code/evaluate"] |= {f.name: f for f in (ROOT / "pipeline/data/report").iterdir()}
+    files = {
+        "corpus.train": params.corpus.train,
+        "corpus.test": params.corpus.test,
+        "augment.corpus": params.augment.file,
+    }
     folders["corpus"] = {name: Path(file).expanduser() for name, file in files.items() if file}
     for name, file in folders["corpus"].items():
         if not file.is_file():
-            raise DeadpanError(
-                f"corpus.{name} is {file}, which is not a file. Correct params.yaml."
-            )
-    if params.corpus.name == "sample":
-        folders["corpus"] = {
+            raise DeadpanError(f"{name} is {file}, which is not a file. Correct params.yaml.")
+    if "sample" in (params.corpus.name, params.augment.corpus):
+        folders["corpus"] |= {
             file.name: file for file in (ROOT / "stages/data/sample").glob("*.tsv")
         }
     for name, state_set in params.states.items():
@@ -56,8 +61,8 @@ def check_links() -> None:
         )
 
 
-def _name_sources(*modules: Path) -> dict[str, Path]:
-    return {".".join(path.relative_to(ROOT).parts): path for path in find_sources(*modules)}
+def _name(sources: list[Path]) -> dict[str, Path]:
+    return {".".join(path.relative_to(ROOT).parts): path for path in sources}
 
 
 def _link(link: Path, target: Path) -> None:

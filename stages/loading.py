@@ -1,20 +1,21 @@
 """Reading the earlier stages' outputs, each matched to the corpus by row id."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 import numpy as np
 
 from ..features.corpus import Corpus
-from ..features.tables import read_table
-from ..pipeline.folds import Folds
+from ..features.errors import DeadpanError
+from ..features.states import States, list_keys
+from ..features.tables import match_rows, read_table
+from ..pipeline.folds import COLUMNS, Folds
 from . import layout
 
 
 def load_folds(corpus: Corpus) -> Folds:
-    """Read the training rows' labels, groups and folds."""
-    table = read_table(layout.FOLDS, corpus.keys[: len(corpus.train)])
-    return Folds(table["label"], table["group"], table["fold"])
+    """Read the folds of the training rows and then the extra rows."""
+    table = read_table(layout.FOLDS, corpus.without_test().keys)
+    return Folds(*(table[name] for name in COLUMNS))
 
 
 def load_features(corpus: Corpus) -> np.ndarray:
@@ -22,11 +23,22 @@ def load_features(corpus: Corpus) -> np.ndarray:
     return np.column_stack(list(read_table(layout.FEATURES, corpus.keys).values()))
 
 
-def load_probabilities(corpus: Corpus, folder: Path) -> np.ndarray:
-    """Read a head's or the stack's probabilities, which are out of fold for the training rows."""
-    return read_table(folder / layout.PROBABILITIES, corpus.keys)["probability"]
-
-
 def load_heads(corpus: Corpus, names: Iterable[str]) -> dict[str, np.ndarray]:
-    """Read the named heads' probabilities. A removed head's folder stays on disk, so never glob."""
-    return {name: load_probabilities(corpus, layout.HEADS / name) for name in sorted(names)}
+    """Read the named heads' probabilities, which are out of fold for the training rows.
+
+    A removed head's folder stays on disk, so never glob.
+    """
+    keys = corpus.own().keys
+    paths = {name: layout.HEADS / name / layout.PROBABILITIES for name in sorted(names)}
+    return {name: read_table(path, keys)["probability"] for name, path in paths.items()}
+
+
+def find_places(states: States, corpus: Corpus) -> np.ndarray:
+    """Return where each of the corpus's rows is in states that were made from its texts."""
+    places = match_rows(list_keys(states), corpus.keys, states.path)
+    if states.about["texts"] != corpus.checksum():
+        raise DeadpanError(
+            f"{states.path} was made from other texts than {layout.THREADS}.\n"
+            "Run `dvc repro` to bring it up to date."
+        )
+    return places

@@ -1,7 +1,7 @@
 """params.yaml, parsed once into frozen objects."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 from ruamel.yaml import YAML, YAMLError
@@ -11,14 +11,16 @@ from ..features.errors import DeadpanError
 from ..features.reading.options import Reading
 from ..features.settings import Name, Settings
 from ..features.state_set import Compute, StateSet
+from ..pipeline.stack_params import StackParams
 
 PARAMS = Path("params.yaml")
+NamedCorpus = Literal["sample", "figlang-twitter", "figlang-reddit", "figlang-both"]
 
 
 class CorpusParams(Settings):
     """Where the threads come from."""
 
-    name: Literal["sample", "figlang-twitter", "figlang-reddit", "figlang-both", "files"]
+    name: Literal[NamedCorpus, "files"]
     train: str | None = None
     test: str | None = None
     holdout: float = Field(default=0.2, gt=0, le=0.5)
@@ -33,6 +35,19 @@ class CorpusParams(Settings):
         return self
 
 
+class AugmentParams(Settings):
+    """Extra rows for the heads: a second corpus, by its name or file, and threads cut short."""
+
+    corpus: str | None = None
+    corpus_weight: PositiveFloat = 0.3
+    labels: bool = False
+
+    @property
+    def file(self) -> str | None:
+        """The second corpus's path, unless it is known by name."""
+        return None if self.corpus in get_args(NamedCorpus) else self.corpus
+
+
 class HandcraftParams(Settings):
     """The list of political keywords."""
 
@@ -43,12 +58,7 @@ class SplitParams(Settings):
     """Choosing the stacker's penalty inside each fold takes at least three."""
 
     folds: int = Field(default=5, ge=3)
-
-
-class StackParams(Settings):
-    """The L2 penalties that the stacker chooses from."""
-
-    penalties: tuple[PositiveFloat, ...] = Field(default=(1, 10, 100, 1000), min_length=1)
+    halves: bool = False
 
 
 class EvaluateParams(Settings):
@@ -63,6 +73,7 @@ class Params(Settings):
     seed: int = Field(default=0, ge=0, le=4_000_000)
     corpus: CorpusParams
     clean: Cleaning = Cleaning()
+    augment: AugmentParams = AugmentParams()
     handcraft: HandcraftParams
     split: SplitParams = SplitParams()
     states: dict[Name, StateSet] = Field(min_length=1)
@@ -78,8 +89,12 @@ def load_params(path: Path = PARAMS) -> Params:
         raise DeadpanError(
             f"there is no {path} here. Go to a workspace, or make one: deadpan init."
         )
+    return Params.parse(read_yaml(path), str(path))
+
+
+def read_yaml(path: Path) -> Any:
+    """Read a YAML file as plain values."""
     try:
-        values = YAML(typ="safe").load(path)
+        return YAML(typ="safe").load(path)
     except YAMLError as error:
         raise DeadpanError(f"{path} is not valid YAML. Correct it:\n{error}") from None
-    return Params.parse(values, str(path))

@@ -20,6 +20,11 @@ def find_sources(*modules: Path) -> list[Path]:
     return sorted(found)
 
 
+def find_head_sources(kind: str) -> list[Path]:
+    """List the code that fits one kind of head."""
+    return find_sources(ROOT / "stages" / "head.py", ROOT / "pipeline" / "heads" / f"{kind}.py")
+
+
 @cache
 def _list_imports(path: Path) -> list[Path]:
     def candidates() -> Iterator[Path]:

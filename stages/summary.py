@@ -48,7 +48,8 @@ def format_scores(metrics: Mapping[str, Any]) -> str:
     if corpus["note"]:
         lines.append(f"\n{corpus['note']}")
     lines += [
-        f"\nAll scores:   {layout.METRICS}",
+        f"\nReport:       {layout.REPORT}",
+        f"All scores:   {layout.METRICS}",
         f"Predictions:  {layout.PREDICTIONS}",
         f"Detector:     {layout.DETECTOR}  (deadpan predict --model {layout.DETECTOR})",
         f"States:       {layout.STATES}  (deadpan inspect)",

@@ -23,7 +23,7 @@ FILLER = [a + b + c for a in "bdfglmpt" for b in "aeio" for c in "kmnp"]
 WORDS = [*SARCASTIC, *SINCERE, *FILLER, *string.ascii_lowercase, *"!?.,#[]</>"]
 
 
-def make_encoder(name, folder, seed=0, n_layers=3):
+def make_encoder(name, folder, seed=0, n_layers=3, mask=None):
     """Save a tiny encoder with its architecture's special tokens."""
     import tokenizers
     import torch
@@ -50,6 +50,7 @@ def make_encoder(name, folder, seed=0, n_layers=3):
         cls_token="<s>",
         sep_token="</s>",
         pad_token="<pad>",
+        mask_token=mask,
         unk_token="<unk>",
         padding_side="left" if name == "xlnet" else "right",
         model_input_names=["input_ids", *types, "attention_mask"],
@@ -147,6 +148,20 @@ SMALL_HEADS = {
 }
 
 
+_SEQUENCE = {"epochs": 3, "hidden": 16, "projection": 16, "learning_rate": 0.02}
+OTHER_HEADS = {
+    "dense": {"kind": "dense", "layer": 2, "epochs": 4, "hidden": 16, "learning_rate": 0.02},
+    "bilstm": {"kind": "bilstm", "units": 8, **_SEQUENCE},
+    "dual": {"kind": "dual_lstm", "units": 8, **_SEQUENCE},
+    "attention": {"kind": "attention", "layer": 1, "units": 8, **_SEQUENCE},
+    "kim": {"kind": "kim_cnn", "filters": 8, **_SEQUENCE},
+    "pair": {"kind": "pair_cnn", "filters": 4, "context_tokens": 3, "clusters": 4, **_SEQUENCE},
+    "svm": {"kind": "svm"},
+    "process": {"kind": "gaussian_process"},
+    "lda": {"kind": "lda", "topics": 4},
+}
+
+
 def make_workspace(folder, encoder, train, test=None, heads=tuple(SMALL_HEADS)):
     """Make a workspace with one state set, `tiny`, and small heads."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -155,7 +170,9 @@ def make_workspace(folder, encoder, train, test=None, heads=tuple(SMALL_HEADS)):
     succeed("init", folder, *flags)
     with edit_params(folder) as params:
         params["states"] = {"tiny": {"encoder": str(encoder), "token_layers": [1]}}
-        params["heads"] = {name: {**SMALL_HEADS[name], "states": "tiny"} for name in heads}
+        params["heads"] = {
+            name: {**(SMALL_HEADS | OTHER_HEADS)[name], "states": "tiny"} for name in heads
+        }
         params["split"]["folds"] = 3
         params["evaluate"]["resamples"] = 200
     return folder
@@ -165,7 +182,7 @@ def list_stages(folder):
     params = YAML(typ="safe").load(Path(folder) / "params.yaml")
     first = [(name,) for name in ("link", "fetch", "clean", "split", "handcraft")]
     middle = [("extract", n) for n in params["states"]] + [("head", n) for n in params["heads"]]
-    return [*first, *middle, ("stack",), ("evaluate",)]
+    return [*first, *middle, ("probe",), ("stack",), ("evaluate",)]
 
 
 def run_stages(folder):

@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic import Field, PositiveFloat
 
+from ..calibration import fit_platt
 from ..folds import Folds
 from ..head import HeadOptions
 from ..inputs import Inputs
@@ -23,7 +24,7 @@ class RidgeHead(SentenceHead[Options]):
     options_type = Options
 
     def fit(self, inputs: Inputs, rows: Folds, seed: int) -> None:
-        from sklearn.linear_model import LogisticRegression, RidgeCV
+        from sklearn.linear_model import RidgeCV
 
         signs, sentences = 2.0 * rows.labels - 1, self.fit_sentences(inputs).astype(float)
         # With a scorer, the stored results are leave-one-out predictions rather than errors.
@@ -31,12 +32,9 @@ class RidgeHead(SentenceHead[Options]):
             list(self.options.penalties),  # pyright: ignore[reportArgumentType]
             scoring="neg_mean_squared_error",
             store_cv_results=True,
-        ).fit(sentences, signs)
+        ).fit(sentences, signs, rows.weights)
         left_out = ridge.cv_results_[:, self.options.penalties.index(ridge.alpha_)]
-        platt = LogisticRegression(C=100).fit(left_out[:, None], rows.labels)
-        # With no signal, leave-one-out predictions run against the labels; don't learn from that.
-        slope = max(platt.coef_.item(), 0)
-        bias = platt.intercept_ if slope else np.log(rows.labels.mean() / (~rows.labels).mean())
+        slope, bias = fit_platt(left_out, rows)
         self.arrays["weights"] = slope * np.asarray(ridge.coef_, np.float32)
         self.arrays["bias"] = np.float32(slope * ridge.intercept_ + bias).reshape(1)
 

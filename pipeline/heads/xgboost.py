@@ -41,12 +41,17 @@ class XGBoostHead(SentenceHead[Options]):
             "max_bin": 32,
             "seed": seed,
         }
-        self.booster = xgboost.train(settings, xgboost.DMatrix(columns, rows.labels), options.trees)
+        table = xgboost.DMatrix(columns, rows.labels, weight=rows.weights)
+        self.booster = xgboost.train(settings, table, options.trees)
         self.arrays["trees"] = np.frombuffer(self.booster.save_raw("json"), np.uint8)
 
     def logits(self, inputs: Inputs) -> np.ndarray:
         columns = np.hstack([inputs.features, self.sentences(inputs)])
         return self.booster.inplace_predict(columns, predict_type="margin")
+
+    def count_parameters(self) -> int:
+        """Count the trees' splits and leaves."""
+        return sum(tree.count("\n") for tree in self.booster.get_dump())
 
     def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
         super().restore(arrays)

@@ -10,7 +10,7 @@ from ...features.corpus import Corpus, Key
 from ...features.errors import DeadpanError, log
 from ...features.files import format_size
 from ...features.pretrained import load_tokenizer
-from ...features.states import States, open_states
+from ...features.states import States, list_keys, open_states
 from ...features.tables import read_table
 from ...features.threads import Thread, name_label
 from .. import layout
@@ -45,7 +45,7 @@ def run(args: Namespace) -> None:
 def _show_rows(row_id: str, corpus: Corpus, paths: list[Path]) -> None:
     raw = Corpus.load(layout.RAW)
     originals = dict(zip(raw.keys, raw.threads, strict=True))
-    places = [place for place, key in enumerate(corpus.keys) if key[1] == row_id]
+    places = [place for place, key in enumerate(corpus.own().keys) if key[1] == row_id]
     if not places:
         if ("train", row_id) in originals:
             raise DeadpanError(
@@ -74,7 +74,7 @@ def _show_thread(title: str, thread: Thread) -> None:
 
 
 def _show_states(states: States, key: Key) -> None:
-    keys = list(zip(states.splits, states.ids, strict=True))
+    keys = list_keys(states)
     if key not in keys:
         print(f"{states.path} lacks this row: it is from an earlier run")
         return

@@ -10,7 +10,15 @@ from scipy.special import logit
 from deadpan.features import DeadpanError, open_states
 from deadpan.pipeline import Detector
 from deadpan.pipeline.predictor import SHIPPED, Predictor
-from helpers import make_encoder, make_threads, read_csv
+from helpers import (
+    OTHER_HEADS,
+    edit_params,
+    make_encoder,
+    make_threads,
+    make_workspace,
+    read_csv,
+    run_stages,
+)
 
 POSTS = [{"text": t.response, "context": t.context} for t in make_threads(200, seed=1)]
 
@@ -35,7 +43,10 @@ def test_on_the_same_states_it_gives_the_pipelines_probabilities(workspace, fold
     features = pd.read_parquet(outputs / "features.parquet").iloc[150:, 2:].to_numpy()
     predictor = Predictor(folder, "cpu", {})
     with open_states(outputs / "states/tiny.h5") as states:
-        verdicts = predictor.judge_states({"tiny": states}, features, np.arange(150, 350))
+        responses = [post["text"] for post in POSTS]
+        verdicts = predictor.judge_states(
+            {"tiny": states}, features, responses, np.arange(150, 350)
+        )
     expected = [float(row["probability"]) for row in read_csv(outputs / "predictions.csv")]
     np.testing.assert_allclose(verdicts.probabilities, expected, atol=1e-5)
     for name in predictor.manifest.heads:
@@ -49,6 +60,19 @@ def test_from_raw_text_it_gives_the_pipelines_labels(workspace, folder):
     expected = [row["label"] for row in read_csv(workspace / "outputs/predictions.csv")]
     assert len(set(expected)) == 2
     assert np.mean(np.array(Detector.load(folder).predict(POSTS)) == expected) >= 0.995
+
+
+def test_the_other_kinds_of_head_give_the_pipelines_probabilities_too(encoders, tmp_path):
+    test = make_threads(200, seed=1)[:30]
+    make_workspace(tmp_path, encoders["bert"], make_threads(45), test, OTHER_HEADS)
+    with edit_params(tmp_path) as params:
+        params["states"]["tiny"] |= {"turns": "all", "token_layers": [1, 2], "storage": "float32"}
+        params["stack"]["method"] = "weighted_mean"
+    outputs = run_stages(tmp_path)
+    expected = [float(row["probability"]) for row in read_csv(outputs / "predictions.csv")]
+    found = Detector.load(outputs / "detector").predict_proba(POSTS[:30])
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+    assert np.ptp(expected) > 0.1
 
 
 def test_strings_dicts_and_data_frames_agree(folder):

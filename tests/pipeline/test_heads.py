@@ -1,8 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-import torch
+from scipy.spatial.distance import pdist
+from sklearn.gaussian_process import GaussianProcessClassifier
+from sklearn.gaussian_process.kernels import RBF
 from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
+from sklearn.svm import SVC
 
 from deadpan.features import DeadpanError
 from deadpan.features.arrays import HeldStates
@@ -10,18 +15,21 @@ from deadpan.features.handcrafted import COLUMNS
 from deadpan.features.state_set import StateSet
 from deadpan.pipeline.folded import FoldedHead
 from deadpan.pipeline.folds import make_folds
-from deadpan.pipeline.head import list_kinds, parse_head
-from deadpan.pipeline.heads.nextvlad import NeXtVLAD
+from deadpan.pipeline.head import find_head, list_kinds, parse_head
 from deadpan.pipeline.inputs import Inputs
-from deadpan.pipeline.layers import LayerMix
 from deadpan.pipeline.scaling import fit_scaler
-from deadpan.pipeline.stacker import Stacker, join_columns
-from helpers import SMALL_HEADS
+from deadpan.pipeline.stack_params import StackParams
+from deadpan.pipeline.stacker import join_columns
+from deadpan.pipeline.stacking import stack
+from helpers import FILLER, OTHER_HEADS, SMALL_HEADS
 
 STATES = {"tiny": StateSet(encoder="none", token_layers=(1,))}
 HEADS = {
     **SMALL_HEADS,
-    "bilstm": {
+    **OTHER_HEADS,
+    "gru": {**OTHER_HEADS["attention"], "cell": "gru"},
+    "patient": {**SMALL_HEADS["mix"], "patience": 1, "features": False},
+    "bilstm and vlad": {
         **SMALL_HEADS["vlad"],
         "bilstm": 4,
         "projection": None,
@@ -31,19 +39,22 @@ HEADS = {
 
 
 def plant(n_rows=300, seed=0):
-    """Make states in which layer 2's mean, and the last token, show the label."""
+    """Make states in which layer 2's mean, the last token and the words show the label."""
     rng = np.random.default_rng(seed)
     labels, arrays = rng.random(n_rows) < 0.5, {}
     for side in ("context", "response"):
         arrays[f"{side}/lengths"] = lengths = rng.integers(1, 7, n_rows)
         arrays[f"{side}/mean"] = rng.normal(size=(n_rows, 4, 8))
         arrays[f"{side}/tokens/1"] = rng.normal(size=(lengths.sum(), 8))
+    turns = np.concatenate([np.arange(n) // 2 for n in arrays["context/lengths"]])
     arrays["response/mean"][:, 2, :3] += 12 * labels[:, None]
     arrays["response/mean"][:, 3] *= 1000
     arrays["response/tokens/1"][lengths.cumsum() - 1, 0] += 12 * labels - 6
     features = (rng.random((n_rows, len(COLUMNS))) < 0.2).astype(np.float32)
     held = HeldStates({n: a if "lengths" in n else a.astype(np.float16) for n, a in arrays.items()})
-    return Inputs(held, features, np.arange(n_rows)), labels
+    held = HeldStates({**held.arrays, "context/turn_numbers": turns})
+    responses = [" ".join(rng.choice(FILLER[6 * label :][:8], 5)) for label in labels]
+    return Inputs(held, features, responses, np.arange(n_rows)), labels
 
 
 def fit(name, inputs, labels, seed=0):
@@ -62,6 +73,7 @@ def test_a_head_learns_ignores_its_batch_and_survives_saving(name):
     fresh, labels = plant(100, seed=1)
     probabilities = head.predict(fresh)
     assert roc_auc_score(labels, probabilities) > 0.72
+    assert head.count_parameters() > 8
     alone = [head.predict(fresh.take(np.array([row])))[0] for row in range(10)]
     np.testing.assert_allclose(alone, probabilities[:10], atol=1e-5)
     restored = FoldedHead.restore(head.options, head.dump())
@@ -73,13 +85,13 @@ def test_shuffled_labels_give_chance():
     labels = np.random.default_rng(1).permutation(labels)
     heads = {name: fit(name, inputs, labels)[1] for name in SMALL_HEADS}
     folds = make_folds(labels, np.arange(600), 3, 0)
-    _, stacked = Stacker.fit(join_columns(heads, inputs.features), folds, (1, 100))
+    stacked = stack(join_columns(heads, inputs.features), folds, StackParams()).probabilities
     # The standard error of an AUC at chance is 0.024 here.
     for probabilities in (*heads.values(), stacked):
         assert abs(roc_auc_score(labels, probabilities) - 0.5) < 0.08
 
 
-@pytest.mark.parametrize("name", SMALL_HEADS)
+@pytest.mark.parametrize("name", HEADS)
 def test_a_folds_model_never_sees_its_held_out_rows(name):
     inputs, labels = plant(90)
     folds = make_folds(labels, np.arange(90), 3, 0)
@@ -89,9 +101,90 @@ def test_a_folds_model_never_sees_its_held_out_rows(name):
     is_held_out = folds.folds == 0
     inputs.states.mean()[is_held_out] += 5
     inputs.states.tokens(1)[np.repeat(is_held_out, inputs.lengths(["response"]))] += 5
+    for row in np.flatnonzero(is_held_out):
+        inputs.responses[row] = "other words"
     labels[is_held_out] ^= True
     after = FoldedHead.fit(options, inputs, folds, 0)[0].models[0].dump()
     np.testing.assert_equal(after, before)
+
+
+@pytest.mark.parametrize("name", [*SMALL_HEADS, "svm", "process", "lda"])
+def test_a_head_follows_the_rows_that_weigh_more(name):
+    inputs, labels = plant(240)
+    options = parse_head({**HEADS[name], "states": "tiny"}, STATES, name)
+    is_misleading = np.arange(240) >= 90
+    folds = make_folds(labels ^ is_misleading, np.arange(240), 3, 0)
+    folds = replace(folds, weights=np.where(is_misleading, 0.01, 1), is_extra=is_misleading)
+    out_of_fold = FoldedHead.fit(options, inputs, folds, 0)[1]
+    assert roc_auc_score(labels[:90], out_of_fold) > 0.7
+
+
+@pytest.mark.parametrize(
+    ("combine", "layers", "n_inputs", "n_weights"),
+    [
+        ("weighted", "012345", 8, 6),
+        ("weighted_last_four", "2345", 8, 4),
+        ("last", "5", 8, 0),
+        ("sum", "012345", 8, 0),
+        ("concatenated_last_four", "2345", 32, 0),
+    ],
+)
+def test_each_combination_reads_its_layers(combine, layers, n_inputs, n_weights):
+    inputs, labels = plant(90)
+    inputs.states.arrays["response/mean"] = means = np.random.default_rng(0).normal(size=(90, 6, 8))
+    options = parse_head({**HEADS["mix"], "states": "tiny", "combine": combine}, STATES, "")
+    head = FoldedHead.fit(options, inputs, make_folds(labels, np.arange(90), 3, 0), 0)[0]
+    before, read = head.predict(inputs), ""
+    for layer in range(6):
+        means[:, layer] += 1
+        before, after = head.predict(inputs), before
+        read += str(layer) * bool((before != after).any())
+    assert read == layers
+    assert head.count_parameters() == (n_inputs + 20 + 1) * 16 + 17 + n_weights
+    assert "".join(head.describe().get("layer_weights", "")) == layers * bool(n_weights)
+
+
+@pytest.mark.parametrize(
+    ("patience", "delta", "n_run", "best"), [(1, 0, 3, 1), (2, 0, 6, 3), (2, 0.1, 4, 1)]
+)
+def test_early_stopping_waits_and_goes_back_to_the_best_epoch(patience, delta, n_run, best):
+    inputs, labels = plant(90)
+    values = {**HEADS["mix"], "states": "tiny", "epochs": 9, "patience": patience, "delta": delta}
+    head = find_head("layer_weights")(parse_head(values, STATES, ""), "cpu")
+    losses, epochs = iter([0.9, 0.5, 0.6, 0.45, 0.5, 0.5, 0.1]), []
+
+    def logits(watched):
+        epochs.append(head.dump()["dense.first.weight"].copy())
+        return -(2 * labels[watched.places] - 1) * np.log(np.expm1(next(losses)))
+
+    head.logits = logits
+    head.fit(inputs, make_folds(labels, np.arange(90), 3, 0), 0)
+    assert len(epochs) == n_run
+    np.testing.assert_array_equal(head.dump()["dense.first.weight"], epochs[best])
+
+
+def test_the_kernel_heads_agree_with_scikit_learn():
+    inputs, labels = plant(120)
+    labels = (labels ^ (np.arange(120) % 7 == 0))[:100]
+    keep = np.concatenate([np.flatnonzero(labels == x)[:40] for x in (True, False)])
+    models = {}
+    for name in ("svm", "process"):
+        options = parse_head({**HEADS[name], "states": "tiny"}, STATES, name)
+        models[name] = find_head(options.kind)(options, "cpu")
+        models[name].fit(inputs.take(keep), make_folds(labels[keep], keep, 3, 0), 0)
+    table, gamma = models["svm"].sentences(inputs), models["svm"].arrays["gamma"].item()
+    assert gamma == pytest.approx(1 / pdist(table[keep], "sqeuclidean").mean(), rel=0.02)
+    margins = SVC(gamma=gamma).fit(table[keep], labels[keep]).decision_function(table)
+    assert np.corrcoef(models["svm"].logits(inputs), margins)[0, 1] > 0.9999
+    process = GaussianProcessClassifier(10 * RBF((2 * gamma) ** -0.5), optimizer=None)
+    latent, _ = process.fit(table[keep], labels[keep]).latent_mean_and_variance(table)
+    np.testing.assert_allclose(models["process"].logits(inputs), latent, atol=0.01)
+
+
+def test_a_kernel_head_refuses_a_corpus_too_large_for_it(monkeypatch):
+    monkeypatch.setattr("deadpan.pipeline.kernels._MAX_ROWS", 50)
+    with pytest.raises(DeadpanError, match="at most 50 a fold, not 60"):
+        fit("svm", *plant(90))
 
 
 def test_another_seed_gives_another_network():
@@ -108,13 +201,6 @@ def test_importances_find_a_handcrafted_feature():
     inputs, _ = plant()
     shares = fit("trees", inputs, inputs.features[:, COLUMNS.index("political")] > 0)[0].describe()
     assert shares["importances"]["political"] > 0.8
-
-
-def test_the_mix_is_a_softmax_weighted_sum():
-    mix, states = LayerMix(3), torch.randn(2, 3, 4)
-    mix.logits.data = torch.tensor([1.0, 2.0, 5.0]).log()
-    expected = (states[:, 0] + 2 * states[:, 1] + 5 * states[:, 2]) / 8
-    torch.testing.assert_close(mix(states), expected)
 
 
 def test_the_scaler_equals_numpy_and_silences_constant_dimensions():
@@ -137,30 +223,6 @@ def test_the_probe_ranks_rows_as_scikit_learns_ridge_does():
     assert np.corrcoef(model.logits(inputs), expected)[0, 1] > 0.99999
 
 
-@torch.no_grad()
-def test_nextvlad_equals_the_papers_equations():
-    torch.manual_seed(0)
-    n_groups, n_clusters, part = 3, 4, 4
-    vlad, lengths = NeXtVLAD(6, 2, n_groups, n_clusters), torch.tensor([5, 2])
-    tokens = torch.randn(7, 6)
-    found = vlad(tokens, torch.arange(5) < lengths[:, None])
-    w, b = vlad.assign.weight.view(n_groups, n_clusters, -1), vlad.assign.bias.view(n_groups, -1)
-    for row, thread in enumerate(tokens.split([5, 2])):
-        r = torch.zeros(n_clusters, part)
-        for x in thread:
-            x_dot = vlad.expand.weight @ x + vlad.expand.bias
-            for g in range(n_groups):
-                attention = torch.sigmoid(vlad.attend.weight[g] @ x_dot + vlad.attend.bias[g])
-                total = sum(torch.exp(w[g, s] @ x_dot + b[g, s]) for s in range(n_clusters))
-                for k in range(n_clusters):
-                    assignment = torch.exp(w[g, k] @ x_dot + b[g, k]) / total
-                    for i in range(part):
-                        r[k, i] += (
-                            attention * assignment * (x_dot[g * part + i] - vlad.centers[k, i])
-                        )
-        torch.testing.assert_close(found[row], r / r.norm(dim=1, keepdim=True))
-
-
 def test_diverged_training_is_an_error():
     options = parse_head({**HEADS["mix"], "states": "tiny", "learning_rate": 1e30}, STATES, "")
     inputs, labels = plant(90)
@@ -177,6 +239,12 @@ def test_diverged_training_is_an_error():
         ({"kind": "layer_weights", "epochs": 0}, "epochs is 0"),
         ({"kind": "nextvlad", "layer": 2}, "Add the layer to its token_layers"),
         ({"kind": "nextvlad", "groups": 7}, "must divide"),
+        ({"kind": "pair_cnn", "groups": 7}, "must divide"),
+        ({"kind": "attention"}, "token states of layer 0"),
+        ({"kind": "dual_lstm", "layers": [1, 3]}, "token states of layer 3"),
+        ({"kind": "dual_lstm", "sides": ["response"]}, "reads the context and the response"),
+        ({"kind": "lda", "sides": ["context"]}, "text alone"),
+        ({"kind": "ridge", "sides": ["mask"]}, "has only"),
     ],
 )
 def test_bad_params_are_explained(values, message):

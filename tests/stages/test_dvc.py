@@ -39,7 +39,7 @@ def test_each_change_reruns_what_it_should(tmp_path):
     with edit_params(folder) as params:
         params["corpus"]["train"] = odd.name
         params["heads"]["trees"] = {**SMALL_HEADS["trees"], "states": "tiny"}
-    assert len(repro(folder)) == 10
+    assert len(repro(folder)) == 11
     assert not list(tmp_path.rglob("run"))
     assert repro(folder) == set()
     commit(folder)
@@ -66,10 +66,10 @@ def test_each_change_reruns_what_it_should(tmp_path):
 
     with edit_params(folder) as params:
         params["states"]["second"] = {"encoder": str(make_encoder("xlnet", tmp_path / "second"))}
-    assert repro(folder) == {"link", "extract@second"}
+    assert repro(folder) == {"link", "extract@second", "probe", "evaluate"}
 
     make_encoder("xlnet", tmp_path / "second", seed=1)
-    assert repro(folder) == {"link", "extract@second"}
+    assert repro(folder) == {"link", "extract@second", "probe", "evaluate"}
 
     commit(folder)
     output = run(folder, "dvc", "exp", "run", "-S", "stack.penalties=[5]")

@@ -10,6 +10,11 @@ clean:
   hashtag_marks: true
   strip_label_tags: false
 
+augment:
+  corpus: null  # a second corpus to learn from: a name as above, or a file
+  corpus_weight: 0.3
+  labels: false
+
 handcraft:
   keywords: keywords.txt
 
@@ -27,6 +32,7 @@ heads:
   roberta-base: {kind: layer_weights, states: roberta-base, hidden: 96, epochs: 10}
 
 stack:
+  method: logistic  # or weighted_mean, or vote
   penalties: [1, 10, 100, 1000]
 
 evaluate:

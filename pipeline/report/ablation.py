@@ -1,0 +1,57 @@
+"""What the stack loses without each of its parts, and what leaving it out saves."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..evaluation import Evaluation
+from ..significance import Estimate, Paired
+from ..stack_params import StackParams
+from ..stacking import Columns, stack
+
+
+class Part(NamedTuple):
+    """`flop` is the encoding that only this part needs, and `loss` is in macro-F1."""
+
+    name: str
+    loss: Estimate
+    n_parameters: int
+    flop: int
+    is_encoder_shared: bool
+
+
+def ablate(
+    columns: Columns, heads: Mapping[str, Any], evaluation: Evaluation, params: StackParams
+) -> list[Part]:
+    """Refit the stacker to the training rows without each head, encoder and the features."""
+    folds, readers = evaluation.folds, {}
+    for name, about in heads.items():
+        readers.setdefault(about["options"]["states"], set()).add(name)
+    parts = {f"head {name}": {name} for name in heads}
+    parts |= {f"every head on {name}": names for name, names in readers.items() if len(names) > 1}
+
+    def decide(dropped: set[str]) -> np.ndarray:
+        kept = {name: c[: len(folds.labels)] for name, c in columns.items() if name not in dropped}
+        has_head = any(name.startswith("head:") for name in kept)
+        # Only logistic regression can use the features alone.
+        how = params if has_head else params.model_copy(update={"method": "logistic"})
+        return stack(kept, folds, how).decisions[None]
+
+    def measure(dropped: set[str]) -> Estimate:
+        pair = Paired(folds.labels, whole, decide(dropped), folds.groups)
+        return pair.estimate(evaluation.n_resamples, evaluation.seed)[1]
+
+    whole, found = decide(set()), []
+    for part, names in parts.items():
+        about = heads[min(names)]
+        is_shared = names != readers[about["options"]["states"]]
+        loss = measure({f"head:{name}" for name in names})
+        n_parameters = sum(heads[name]["parameters"] for name in names)
+        found.append(
+            Part(part, loss, n_parameters, about["encoder_flop"] * (not is_shared), is_shared)
+        )
+    if params.method == "logistic":
+        features = {name for name in columns if name.startswith("feature:")}
+        found.append(Part("the stacker's features", measure(features), len(features), 0, False))
+    return sorted(found, key=lambda part: -part.loss.value)

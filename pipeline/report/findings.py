@@ -1,0 +1,118 @@
+"""Gathering everything that the page shows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...features.corpus import Corpus
+from ...features.handcrafted import COLUMNS
+from ..evaluation import Evaluation
+from ..scores import macro_f1
+from ..stack_params import StackParams
+from ..stacker import join_columns
+from ..stacking import Stacked
+from .ablation import ablate
+from .errors import bin_probabilities, list_mistakes
+from .published import list_published
+from .shift import measure_shift
+from .shortcut import Shortcut, find_shortcut
+from .words import MIN_RATIO, MIN_ROWS, find_giveaways, index_words
+
+
+@dataclass(frozen=True)
+class Run:
+    """What the stages made of the training and test rows."""
+
+    corpus: Corpus
+    features: np.ndarray
+    evaluation: Evaluation
+    heads: Mapping[str, np.ndarray]
+    learned: Mapping[str, Any]
+    """Each head's description."""
+    probes: Mapping[str, list[float]]
+    stacked: Stacked
+    stack_params: StackParams
+    metrics: Mapping[str, Any]
+
+
+def gather_findings(run: Run) -> dict[str, Any]:
+    """Return the page's values by name."""
+    corpus, evaluation, folds = run.corpus, run.evaluation, run.evaluation.folds
+    rows, labels = evaluation.choose_plotted()
+    decisions, probabilities = run.stacked.decisions[rows], run.stacked.probabilities[rows]
+    threads, columns = corpus.threads, join_columns(run.heads, run.features)
+    words = index_words([row.response for row in threads])
+    tested = np.flatnonzero(evaluation.test_sets.get("test", []))
+    shortcut = find_shortcut(threads, run.features, words, folds)
+    # The stacker's own penalty, rather than a new search for every part.
+    penalties = (run.stacked.stacker.penalty or run.stack_params.penalties[0],)
+    stack_params = run.stack_params.model_copy(update={"penalties": penalties})
+    return {
+        "metrics": run.metrics,
+        "shown": "test" if rows[0] else "cv",
+        "threshold": run.stacked.stacker.threshold,
+        "published": list_published(run.metrics["corpus"]["name"]),
+        "confusion": np.bincount(2 * labels + decisions, minlength=4).reshape(2, 2).tolist(),
+        "bins": bin_probabilities(labels, probabilities),
+        "parts": ablate(columns, run.learned, evaluation, stack_params),
+        "encoders": _describe_encoders(run),
+        "importances": _list_importances(run),
+        "shift": measure_shift(corpus, run.features, words) if corpus.test else None,
+        "giveaways": find_giveaways(
+            words, folds.labels, tested + len(corpus.train), evaluation.test_labels[tested]
+        ),
+        "giveaway_limits": (MIN_ROWS, MIN_RATIO),
+        "shortcut": shortcut,
+        "shortcut_f1": macro_f1(labels, shortcut.decisions[rows]),
+        "slices": _slice_by_shortcut(shortcut, rows, labels, decisions),
+        "mistakes": list_mistakes([threads[n] for n in rows], labels, decisions, probabilities),
+    }
+
+
+def _describe_encoders(run: Run) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": name,
+            "probes": list(enumerate(scores)),
+            "weights": {
+                head: [(int(layer), weight) for layer, weight in about["layer_weights"].items()]
+                for head, about in run.learned.items()
+                if about["options"]["states"] == name and "layer_weights" in about
+            },
+        }
+        for name, scores in run.probes.items()
+    ]
+
+
+def _list_importances(run: Run) -> dict[str, Any]:
+    terms = run.stacked.stacker.terms
+    weights = {name: terms[f"feature:{name}"].weight for name in COLUMNS}
+    gains = {name: a["importances"] for name, a in run.learned.items() if "importances" in a}
+    return {"weights": sorted(weights.items(), key=lambda item: -abs(item[1])), "gains": gains}
+
+
+def _slice_by_shortcut(
+    shortcut: Shortcut, rows: np.ndarray, labels: np.ndarray, decisions: np.ndarray
+) -> list[dict[str, Any]]:
+    has_cue = shortcut.has_cue[rows]
+    is_right = (has_cue == shortcut.means_sarcasm) == labels
+    slices = {
+        "all": np.ones(len(rows), bool),
+        "with the cue": has_cue,
+        "without the cue": ~has_cue,
+        "where the rule is right": is_right,
+        "where the rule is wrong": ~is_right,
+    }
+    return [
+        {
+            "name": name,
+            "n_rows": kept.sum(),
+            "share": labels[kept].mean(),
+            "accuracy": (labels == decisions)[kept].mean(),
+            "f1": macro_f1(labels[kept], decisions[kept]) if np.ptp(labels[kept] * 1) else None,
+        }
+        for name, kept in slices.items()
+        if kept.any()
+    ]

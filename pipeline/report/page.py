@@ -1,0 +1,32 @@
+"""Writing the findings as one HTML page that needs no other file."""
+
+import base64
+import hashlib
+from pathlib import Path
+
+import jinja2
+
+from .findings import Run, gather_findings
+
+TEMPLATES = Path(__file__).parents[1] / "data" / "report"
+
+
+def write_report(run: Run) -> str:
+    """Return the page. Every value is escaped, and its policy lets only its own script run."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"score": "{:.3f}".format, "signed": _sign}
+    environment.filters |= {"percent": "{:.0%}".format, "number": "{:,}".format}
+    script = (TEMPLATES / "search.js").read_text(encoding="utf-8")
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    page = environment.get_template("page.html")
+    return page.render(gather_findings(run), script=script, script_digest=digest)
+
+
+def _sign(value: float) -> str:
+    return f"{value:+z.3f}".replace("-", "−")

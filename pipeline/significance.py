@@ -1,0 +1,70 @@
+"""Whether one system's macro-F1 differs from another's on the same rows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .scores import count_by_group, f1_from_counts
+
+_DRAWS_AT_ONCE = 1000
+
+
+class Estimate(NamedTuple):
+    """A figure and its 95% bootstrap interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Paired:
+    """A system and a reference, each (seeds, rows) of decisions. Their F1 is the seeds' mean.
+
+    Rows of one group are not independent, so whole groups are resampled and exchanged.
+    """
+
+    def __init__(
+        self, labels: np.ndarray, system: np.ndarray, reference: np.ndarray, groups: np.ndarray
+    ) -> None:
+        runs = [count_by_group(labels, run, groups) for run in (*system, *reference)]
+        # Groups with the same counts are interchangeable, so only their number is drawn.
+        self._patterns, self._counts = np.unique(np.hstack(runs), axis=0, return_counts=True)
+
+    def estimate(self, n_resamples: int, seed: int) -> tuple[Estimate, Estimate]:
+        """Return the system's macro-F1, and its lead over the reference."""
+        total = self._counts.sum()
+        draws = np.random.default_rng(seed).multinomial(total, self._counts / total, n_resamples)
+        own, other = _score(np.vstack([self._counts, draws]) @ self._patterns.astype(float))
+        first, second = (
+            Estimate(float(f1[0]), *np.quantile(f1[1:], [0.025, 0.975]).tolist())
+            for f1 in (own, own - other)
+        )
+        return first, second
+
+    def test(self, n_resamples: int, seed: int) -> float:
+        """Return the two-sided p-value of a permutation test."""
+        rng, total = np.random.default_rng(seed), self._counts @ self._patterns
+        change = np.roll(self._patterns, self._patterns.shape[1] // 2, axis=1) - self._patterns
+        lead, n_as_large = abs(np.subtract(*_score(total))), 0
+        for start in range(0, n_resamples, _DRAWS_AT_ONCE):
+            size = (min(_DRAWS_AT_ONCE, n_resamples - start), len(change))
+            exchanged = total + rng.binomial(self._counts, 0.5, size) @ change.astype(float)
+            n_as_large += int((abs(np.subtract(*_score(exchanged))) >= lead - 1e-12).sum())
+        return (n_as_large + 1) / (n_resamples + 1)
+
+
+def _score(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(..., 2 * seeds * 4) -> the system's and the reference's macro-F1, each (...)."""
+    f1 = f1_from_counts(counts.reshape(*counts.shape[:-1], 2, -1, 4)).mean(axis=-1)
+    return f1[..., 0], f1[..., 1]
+
+
+def correct_p_values(p_values: Sequence[float]) -> list[float]:
+    """Apply Holm's correction, which bounds the chance of any false finding among them."""
+    order = np.argsort(p_values, kind="stable")
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(
+        np.array(p_values)[order] * np.arange(len(order), 0, -1)
+    )
+    return np.minimum(corrected, 1).tolist()

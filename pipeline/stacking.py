@@ -1,0 +1,109 @@
+"""Fitting the stacker to the heads' out-of-fold predictions."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from .folds import Folds
+from .scores import macro_f1
+from .stack_params import StackParams
+from .stacker import Stacker, Term
+from .thresholds import choose_threshold, decide, to_logits
+
+Columns = Mapping[str, np.ndarray]
+
+
+class Stacked(NamedTuple):
+    """The stacker, and every row's result; a training row's is from one that never saw its fold."""
+
+    stacker: Stacker
+    probabilities: np.ndarray
+    decisions: np.ndarray
+
+
+def stack(columns: Columns, folds: Folds, params: StackParams) -> Stacked:
+    """Fit to the training rows, which come first in the columns."""
+    method = {"logistic": _regress, "weighted_mean": _average, "vote": _vote}[params.method]
+    is_teaching = folds.for_stacker()
+
+    def fit(rows: np.ndarray) -> Stacker:
+        rows = rows[is_teaching[rows]]
+        return method(_take(columns, rows), folds.take(rows), params)
+
+    stacker = fit(np.arange(len(folds.labels)))
+    probabilities = stacker.predict(columns)
+    for training, held_out in folds:
+        probabilities[held_out] = fit(training).predict(_take(columns, held_out))
+    if stacker.votes:
+        return Stacked(stacker, probabilities, probabilities >= stacker.threshold)
+    threshold = choose_threshold(folds.labels, probabilities[: len(folds.labels)])
+    stacker = stacker.model_copy(update={"threshold": threshold})
+    return Stacked(stacker, probabilities, decide(folds, probabilities))
+
+
+def _take(columns: Columns, rows: np.ndarray) -> Columns:
+    return {name: column[rows] for name, column in columns.items()}
+
+
+def _regress(columns: Columns, folds: Folds, params: StackParams) -> Stacker:
+    """Logistic regression, with the penalty that has the least log loss across the folds."""
+    table = np.column_stack(list(columns.values()))
+    center = table.mean(axis=0)
+    table = table - center
+
+    def loss(penalty: float) -> float:
+        total = 0.0
+        for training, held_out in folds:
+            weights, base = _solve(table[training], folds.labels[training], penalty)
+            signs = 2.0 * folds.labels[held_out] - 1
+            total += np.logaddexp(0, -signs * (table[held_out] @ weights + base)).sum()
+        return total
+
+    penalty = min(params.penalties, key=loss) if params.penalties[1:] else params.penalties[0]
+    weights, base = _solve(table, folds.labels, penalty)
+    terms = {name: Term(weight=weights[n], center=center[n]) for n, name in enumerate(columns)}
+    return Stacker(base=base, terms=terms, penalty=penalty)
+
+
+def _solve(table: np.ndarray, labels: np.ndarray, penalty: float) -> tuple[np.ndarray, float]:
+    from sklearn.linear_model import LogisticRegression
+
+    # Left unscaled: a rare feature should be shrunk more than a head's log-odds are.
+    model = LogisticRegression(C=1 / penalty, solver="newton-cholesky").fit(table, labels)
+    return model.coef_[0], float(np.ravel(model.intercept_)[0])
+
+
+def _average(columns: Columns, folds: Folds, _: StackParams) -> Stacker:
+    """The mean of the heads' log-odds, each weighted by its macro-F1."""
+    cuts = _choose_cuts(columns, folds)
+    scores = {name: macro_f1(folds.labels, columns[name] >= cut) for name, cut in cuts.items()}
+    terms = {
+        name: Term(weight=scores.get(name, 0) / sum(scores.values()), center=column.mean())
+        for name, column in columns.items()
+    }
+    return Stacker(base=sum(term.weight * term.center for term in terms.values()), terms=terms)
+
+
+def _vote(columns: Columns, folds: Folds, _: StackParams) -> Stacker:
+    """A majority of the heads' decisions. A vote's one weight only sets the probabilities."""
+    from scipy.optimize import minimize_scalar
+
+    cuts = _choose_cuts(columns, folds)
+    margins = (2 * folds.labels - 1) * sum(np.sign(columns[n] - cut) for n, cut in cuts.items())
+    best = minimize_scalar(lambda w: np.logaddexp(0, -w * margins).sum(), bounds=(0.01, 5))
+    weight = float(best.x)  # pyright: ignore[reportAttributeAccessIssue]
+    terms = {
+        name: Term(weight=weight * (name in cuts), center=cuts.get(name, 0)) for name in columns
+    }
+    return Stacker(base=0, terms=terms, votes=True)
+
+
+def _choose_cuts(columns: Columns, folds: Folds) -> dict[str, float]:
+    """Give each head's own threshold, in log-odds."""
+    return {
+        name: float(to_logits(np.array(choose_threshold(folds.labels, expit(column)))))
+        for name, column in columns.items()
+        if name.startswith("head:")
+    }

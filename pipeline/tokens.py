@@ -1,0 +1,90 @@
+"""What the heads that read token states share."""
+
+from typing import Generic, Self, TypeVar
+
+import numpy as np
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+
+from ..features.errors import DeadpanError
+from ..features.state_set import StateSet
+from .head import HeadOptions
+from .inputs import Inputs
+from .layers import Standardizer
+from .neural import NeuralHead, NeuralOptions
+
+# Enough tokens for a mean and a spread.
+_SCALER_ROWS = 512
+
+
+class SequenceOptions(NeuralOptions):
+    """Tokens cost more than means, so they are narrowed first and seen fewer times."""
+
+    projection: PositiveInt | None = 256
+    token_dropout: float = Field(default=0.25, ge=0, lt=1)
+    epochs: PositiveInt = 3
+    batch_size: PositiveInt = 32
+    learning_rate: PositiveFloat = 5e-4
+
+
+class TokenOptions(SequenceOptions):
+    """For a head that reads one layer."""
+
+    layer: NonNegativeInt | None = None
+
+    def bind(self, state_set: StateSet) -> Self:
+        """Default to the state set's highest token layer."""
+        layer = max(state_set.token_layers, default=None) if self.layer is None else self.layer
+        require_tokens(self, layer, state_set)
+        return super().bind(state_set).model_copy(update={"layer": layer})
+
+
+def require_tokens(options: HeadOptions, layer: int | None, state_set: StateSet) -> None:
+    """Refuse a state set that doesn't keep the layer's token states."""
+    if layer not in state_set.token_layers:
+        wanted = "a layer" if layer is None else f"layer {layer}"
+        raise DeadpanError(
+            f'{options.kind} reads the token states of {wanted}, but "{options.states}" keeps '
+            f"{list(state_set.token_layers)}. Add the layer to its token_layers."
+        )
+
+
+def sample_rows(inputs: Inputs) -> Inputs:
+    """Take rows to fit a scaler to: evenly spaced, since a corpus may be sorted by label."""
+    return inputs.take(np.arange(0, len(inputs), len(inputs) // _SCALER_ROWS + 1))
+
+
+class TokenNetwork(nn.Module):
+    """A network that begins by standardising each token and projecting it to `width`."""
+
+    def __init__(self, options: SequenceOptions, *shape: int) -> None:
+        super().__init__()
+        self.standardizer = Standardizer(*shape)
+        self.width = options.projection or shape[-1]
+        self.project = nn.Linear(shape[-1], self.width) if options.projection else nn.Identity()
+        self.token_dropout = nn.Dropout(options.token_dropout)
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        """(tokens, the encoder's width) -> (tokens, width)."""
+        return self.project(self.standardizer(tokens))
+
+
+Options = TypeVar("Options", bound=TokenOptions)
+
+
+class TokenHead(NeuralHead[Options, TokenNetwork], Generic[Options]):
+    """Unless `batch` is replaced, its network takes the tokens end to end and each row's count."""
+
+    def read(self, inputs: Inputs, *sides: str) -> tuple[np.ndarray, np.ndarray]:
+        """Return the sides' tokens and each row's count of them."""
+        assert self.options.layer is not None
+        return inputs.tokens(self.options.layer, sides), inputs.lengths(sides)
+
+    def measure(self, inputs: Inputs) -> tuple[int, ...]:
+        return self.read(inputs.take(np.arange(1)), *self.options.sides)[0].shape[1:]
+
+    def batch(self, inputs: Inputs) -> tuple[np.ndarray, ...]:
+        return self.read(inputs, *self.options.sides)
+
+    def standardize(self, inputs: Inputs) -> None:
+        self.network.standardizer.fit(self.read(sample_rows(inputs), *self.options.sides)[0])

@@ -1,0 +1,21 @@
+"""The probe stage: how much each layer of each state set knows."""
+
+from ..features.corpus import Corpus
+from ..features.files import write_json
+from ..features.states import open_states
+from ..pipeline.probes import probe_layer
+from . import layout
+from .loading import find_places, load_folds
+from .params import Params
+
+
+def run(params: Params) -> None:
+    """Write each layer's cross-validated macro-F1."""
+    corpus, scores = Corpus.load(layout.THREADS), {}
+    folds = load_folds(corpus).own()
+    for name, state_set in params.states.items():
+        with open_states(layout.STATES / f"{name}.h5") as states:
+            rows = find_places(states, corpus)[: len(corpus.train)]
+            means = states.mean("context" if state_set.view == "context" else "response")
+        scores[name] = [round(probe_layer(means[rows, n], folds), 4) for n in range(means.shape[1])]
+    write_json(layout.PROBES, scores)

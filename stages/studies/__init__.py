@@ -1,0 +1,1 @@
+"""Studies: variants of the pipeline, compared on the same rows and folds."""

@@ -1,0 +1,95 @@
+"""A study's YAML file, and the params that each of its variants stands for."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from ...features.errors import DeadpanError
+from ...features.settings import Settings
+from ...pipeline.head import parse_head
+from ..arguments import STUDIES
+from ..params import Params, read_yaml
+
+_OWN_STUDIES = Path("studies")
+# An entry that gives this key is a new one, and takes nothing from its namesake.
+_DEFINING_KEYS = {"states": "encoder", "heads": "kind"}
+
+
+class Study(Settings):
+    """`params` is laid over params.yaml, and each variant over that. The first is the reference."""
+
+    question: str = ""
+    seeds: tuple[Annotated[int, Field(ge=0, le=4_000_000)], ...] = ()
+    params: dict[str, Any] = Field(default_factory=dict)
+    variants: dict[str | int | float, dict[str, Any] | None] = Field(min_length=2)
+
+
+def list_studies() -> dict[str, Path]:
+    """Name the studies that come with deadpan, and those in the workspace's `studies` folder."""
+    folders = (STUDIES, _OWN_STUDIES)
+    return {path.stem: path for folder in folders for path in sorted(folder.glob("*.yaml"))}
+
+
+def find_study(name: str) -> Path:
+    """Find a study by its name or its path."""
+    known = list_studies()
+    if name not in known and not Path(name).is_file():
+        raise DeadpanError(
+            f'there is no study "{name}". Use one of {", ".join(known)}, or a YAML file.'
+        )
+    return known.get(name, Path(name))
+
+
+def load_study(path: Path) -> Study:
+    """Read and validate a study's file."""
+    return Study.parse(read_yaml(path), str(path))
+
+
+def resolve_variants(
+    study: Study, base: Params, where: str, encoder: str | None = None
+) -> dict[str, Params]:
+    """Give each variant's params, all checked before anything is encoded."""
+    shared, variants = _lay_over(base.model_dump(), study.params), {}
+    for name, changes in study.variants.items():
+        place = f"{where}, variant {name}"
+        params = Params.parse(_lay_over(shared, changes or {}), place)
+        if _list_fixed(params) != _list_fixed(base):
+            raise DeadpanError(
+                f"{place} changes corpus, seed or split.folds, but variants share their rows and "
+                "folds.\nChange those in params.yaml. To repeat training, list seeds in the study."
+            )
+        if encoder:
+            swap = {"encoder": encoder, "revision": None}
+            states = {key: value.model_copy(update=swap) for key, value in params.states.items()}
+            params = params.model_copy(update={"states": states})
+        for head, values in params.heads.items():
+            parse_head(values, params.states, f"{place}, heads.{head}")
+        variants[str(name)] = params
+    return variants
+
+
+def _list_fixed(params: Params) -> tuple[Any, ...]:
+    return params.corpus, params.seed, params.split.folds
+
+
+def _lay_over(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Merge section by section. Where `heads` is given, only the heads that it names stay."""
+    merged = dict(values)
+    for section, change in changes.items():
+        before = values.get(section)
+        if not (isinstance(before, dict) and isinstance(change, dict)):
+            merged[section] = change
+        elif key := _DEFINING_KEYS.get(section):
+            entries = {name: _revise(before.get(name), new, key) for name, new in change.items()}
+            merged[section] = entries if section == "heads" else before | entries
+        else:
+            merged[section] = before | change
+    return merged
+
+
+def _revise(entry: Any, change: Any, defining_key: str) -> Any:
+    change = {} if change is None else change
+    is_revision = isinstance(entry, dict) and isinstance(change, dict)
+    return entry | change if is_revision and defining_key not in change else change

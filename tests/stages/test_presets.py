@@ -1,0 +1,54 @@
+import json
+
+import numpy as np
+import pytest
+
+from deadpan.pipeline import Detector
+from helpers import (
+    edit_params,
+    make_encoder,
+    make_threads,
+    read_csv,
+    run_stages,
+    succeed,
+    write_posts,
+)
+
+
+def start(folder, preset, train):
+    test = make_threads(12, seed=1)
+    flags = ["--train", write_posts(folder / "train.csv", train), "--preset", preset]
+    succeed("init", folder, *flags, "--test", write_posts(folder / "test.csv", test))
+    with edit_params(folder) as params:
+        params["split"]["folds"] = 3
+    return [{"text": row.response, "context": row.context} for row in test]
+
+
+def check(folder, posts, tolerance=2e-3):
+    """Run the stages, compare the detector with them, and return what it is made of."""
+    outputs = run_stages(folder)
+    expected = [float(row["probability"]) for row in read_csv(outputs / "predictions.csv")]
+    found = Detector.load(outputs / "detector").predict_proba(posts)
+    np.testing.assert_allclose(found, expected, atol=tolerance)
+    return json.loads((outputs / "detector/detector.json").read_text())
+
+
+def test_gregory_runs_on_five_architectures(encoders, tmp_path):
+    posts = start(tmp_path, "gregory", make_threads(36))
+    with edit_params(tmp_path) as params:
+        for name, state_set in params["states"].items():
+            state_set["encoder"] = encoders[name.removesuffix("-base")]
+    made = check(tmp_path, posts)
+    assert made["cleaning"]["style"] == "paper"
+    assert [(s["view"], s["turns"]) for s in made["states"].values()] == [("separate", "all")] * 5
+    assert sum(term["weight"] for term in made["stacker"]["terms"].values()) == pytest.approx(1)
+
+
+def test_saravani_runs_at_the_papers_sizes(tmp_path):
+    posts = start(tmp_path, "saravani", make_threads(24))
+    with edit_params(tmp_path) as params:
+        encoder = make_encoder("bert", tmp_path / "encoder", n_layers=24)
+        params["states"]["bert-large"]["encoder"] = str(encoder)
+        params["heads"]["nextvlad"]["epochs"] = 1
+    head = check(tmp_path, posts)["heads"]["nextvlad"]
+    assert [head[name] for name in ("clusters", "groups", "expansion", "layer")] == [128, 8, 4, 24]

@@ -1,0 +1,82 @@
+"""The report, in headless Chromium."""
+
+import json
+import os
+import shutil
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from helpers import make_threads, make_workspace, read_csv, run_stages
+
+CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium or google-chrome on PATH")
+POST = "great </p><script>document.title = 'ran'</script><img src=x onerror=alert(1)> {{ 7 * 7 }}"
+QUIET = """--disable-gpu --disable-quic --no-first-run --disable-background-networking
+    --disable-component-update --disable-sync --no-proxy-server"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    flags = [*QUIET.split(), "--host-resolver-rules=MAP * ~NOTFOUND"]
+    with sync_playwright() as playwright:
+        # Chromium's sandbox refuses to run as root.
+        yield playwright.chromium.launch(
+            executable_path=CHROMIUM, args=flags, chromium_sandbox=os.geteuid() != 0
+        )
+
+
+def visit(browser, path, **options):
+    """Open a page, and return it with all that it requested and complained of."""
+    page, events = browser.new_page(**options), []
+    page.on("request", lambda request: events.append(request.url))
+    for kind in ("console", "pageerror", "dialog"):
+        page.on(kind, lambda event: events.append(repr(event)))
+    page.goto(path.as_uri())
+    return page, events
+
+
+def test_the_page_needs_nothing_else_and_agrees_with_the_metrics(browser, workspace, tmp_path):
+    path = shutil.copy(workspace / "outputs/report.html", tmp_path / "alone.html")
+    page, events = visit(browser, path, viewport={"width": 390, "height": 800})
+    assert events == [path.as_uri()]
+    assert page.locator("[src], [href]:not([href^='#'])").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    metrics = json.loads((workspace / "outputs/metrics.json").read_text())
+    assert f"macro-F1 is {metrics['stack']['test']['f1']:.3f}" in page.inner_text("#summary")
+    links = page.locator("nav a").evaluate_all("links => links.map(a => a.hash.slice(1))")
+    assert links == page.locator("h2").evaluate_all("titles => titles.map(h => h.id)")
+    assert page.locator("svg[role=img]").count() == 3
+    called = [row["label"] == "SARCASM" for row in read_csv(workspace / "outputs/predictions.csv")]
+    pairs = list(zip([row.label for row in make_threads(200, seed=1)], called, strict=True))
+    cells = page.locator("#confusion td:not(:first-child)").all_inner_texts()
+    assert cells == [str(pairs.count((a, b))) for a in (True, False) for b in (True, False)]
+    assert page.locator(".mistake").count() == sum(a != b for a, b in pairs)
+    assert "genius" in page.inner_text("#giveaways")
+
+
+def test_a_post_with_a_script_is_shown_as_text_and_can_be_searched_for(browser, encoders, tmp_path):
+    test = make_threads(30, seed=1, noise=0.5)
+    # One of the two is a mistake, whatever the stack decides.
+    test += [
+        replace(test[0], id=f"<b>{label}", response=POST, context=(POST,), label=label)
+        for label in (True, False)
+    ]
+    folder = make_workspace(tmp_path, encoders["bert"], make_threads(60), test, ["probe"])
+    path = run_stages(folder) / "report.html"
+    page, events = visit(browser, path)
+    assert page.locator(".mistake:visible").count() > 3
+    page.fill("#search", "ONERROR <script>")
+    (found,) = page.locator(".mistake:visible").all()
+    assert page.inner_text("#found") == "1"
+    for part in (".turn", ".response"):
+        assert (
+            "<script>document.title = 'ran'</script><img src=x" in found.locator(part).inner_text()
+        )
+    assert "<b>" in found.inner_text()
+    assert "49" not in found.locator(".response").inner_text()
+    assert (page.title(), events) == ("deadpan on train.csv", [path.as_uri()])
+    assert (page.locator("script").count(), page.locator("img").count()) == (1, 0)
+    page.fill("#search", "")
+    assert page.locator(".mistake:visible").count() > 3
