@@ -1,23 +1,24 @@
 """What the heads that compare a thread with training threads share."""
 
+from abc import abstractmethod
 from typing import Generic, TypeVar
 
 import numpy as np
-from pydantic import PositiveFloat
+from pydantic import Field, PositiveFloat
 
-from ..features.errors import DeadpanError
+from ..features.errors import log
+from .folds import Folds
 from .head import HeadOptions
 from .inputs import Inputs
 from .sentence import SentenceHead
-
-# Memory grows with the square of the rows: a kernel of this many takes 1.8 GB.
-_MAX_ROWS = 15_000
 
 
 class KernelOptions(HeadOptions):
     """The kernel is exp(-sharpness * d² / the mean d² between training rows)."""
 
     sharpness: PositiveFloat = 1
+    # Memory grows with its square: a kernel of this many rows takes 1.2 GB.
+    max_rows: int = Field(default=10_000, ge=100)
 
 
 Options = TypeVar("Options", bound=KernelOptions)
@@ -26,17 +27,27 @@ Options = TypeVar("Options", bound=KernelOptions)
 class KernelHead(SentenceHead[Options], Generic[Options]):
     """log-odds = sum over kept rows i of weights[i] * kernel(sentence state, support[i]) + bias."""
 
-    def fit_support(self, inputs: Inputs) -> np.ndarray:
-        """Fit the scaler and the kernel's width, and return the sentence states as stored."""
-        if len(inputs) > _MAX_ROWS:
-            raise DeadpanError(
-                f"{self.options.kind} compares all pairs of rows, and takes at most {_MAX_ROWS:,} "
-                f"a fold, not {len(inputs):,}.\nUse layer_weights or ridge on a corpus this large."
+    @abstractmethod
+    def solve(self, kernel: np.ndarray, rows: Folds) -> tuple[np.ndarray, float]:
+        """Return a weight for each row, and the bias."""
+
+    def fit(self, inputs: Inputs, rows: Folds, seed: int) -> None:
+        if len(inputs) > (most := self.options.max_rows):
+            log.warning(
+                f"{self.options.kind} learns from {most:,} of this fold's {len(inputs):,} rows. "
+                "Raise its max_rows to use more."
             )
+            # Evenly spaced within each fold and label, so that a rare label stays in every fold.
+            order = np.lexsort((rows.labels, rows.folds))
+            chosen = order[np.linspace(0, len(order) - 1, most).astype(int)]
+            inputs, rows = inputs.take(chosen), rows.take(chosen)
+        # Rounded as they will be stored.
         support = self.fit_sentences(inputs).astype(np.float16).astype(np.float32)
         spread = 2 * support.var(axis=0).sum() or 1
         self.arrays["gamma"] = np.array([self.options.sharpness / spread], np.float32)
-        return support
+        weights, bias = self.solve(self.compare(support, support), rows)
+        self.arrays["support"] = support[weights != 0].astype(np.float16)
+        self.arrays |= {"weights": weights[weights != 0], "bias": np.array([bias])}
 
     def compare(self, sentences: np.ndarray, support: np.ndarray) -> np.ndarray:
         """Return the kernel, (sentences, support)."""
@@ -45,11 +56,6 @@ class KernelHead(SentenceHead[Options], Generic[Options]):
         kernel -= np.square(support).sum(axis=1) / 2
         kernel *= 2 * self.arrays["gamma"]
         return np.exp(kernel, out=kernel)
-
-    def keep(self, support: np.ndarray, weights: np.ndarray, bias: float) -> None:
-        """Store the fitted model."""
-        self.arrays["support"] = support.astype(np.float16)
-        self.arrays |= {"weights": weights.astype(float), "bias": np.array([bias])}
 
     def logits(self, inputs: Inputs) -> np.ndarray:
         support, sentences = self.arrays["support"].astype(np.float32), self.sentences(inputs)

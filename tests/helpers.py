@@ -158,6 +158,7 @@ OTHER_HEADS = {
     "pair": {"kind": "pair_cnn", "filters": 4, "context_tokens": 3, "clusters": 4, **_SEQUENCE},
     "svm": {"kind": "svm"},
     "process": {"kind": "gaussian_process"},
+    "ngrams": {"kind": "ngrams", "bits": 10},
     "lda": {"kind": "lda", "topics": 4},
 }
 

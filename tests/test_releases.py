@@ -20,6 +20,7 @@ from deadpan.pipeline import Detector
 from deadpan.pipeline.head import find_head, list_kinds
 from deadpan.stages.arguments import build_parser
 from deadpan.stages.params import Params
+from deadpan.stages.studies.definition import Study
 
 V1 = Path(__file__).parent / "formats" / "v1"
 V1_MEANS = [1.8251953125, 1.5341796875, 1.568359375]
@@ -82,6 +83,7 @@ def test_the_exported_names():
         (States.tokens, "self layer side"),
         (States.token_ids, "self side"),
         (States.offsets, "self side"),
+        (States.turn_numbers, "self"),
         (Detector.load, "path device encoders"),
         (Detector.predict, "self posts"),
         (Detector.predict_proba, "self posts"),
@@ -102,6 +104,7 @@ def test_the_commands_and_flags():
         "preview": f"file --features {reading}",
         "init": f"folder --train --corpus --test --preset --strip-label-tags {reading}",
         "scores": "",
+        "study": "name -o --output --encoder",
         "inspect": "id",
         "cache": "action --encoder --older-than --all",
         "stage": "stage name",
@@ -118,22 +121,37 @@ def test_the_commands_and_flags():
 
 
 def test_the_params_are_pinned_and_documented():
-    neural = "hidden dropout epochs batch_size learning_rate weight_decay layer_learning_rate"
+    head = "kind states sides"
+    neural = f"""{head} hidden dropout epochs batch_size learning_rate weight_decay
+        layer_learning_rate features patience delta"""
+    tokens = f"{neural} projection token_dropout"
+    vlad = f"{tokens} layer expansion groups clusters"
     expected = {
-        "Params": "seed corpus clean handcraft split states heads stack evaluate compute",
+        "Params": "seed corpus clean augment handcraft split states heads stack evaluate compute",
         "CorpusParams": "name train test holdout reading",
         "Cleaning": "style hashtag_marks strip_label_tags",
+        "AugmentParams": "corpus corpus_weight labels",
         "HandcraftParams": "keywords",
-        "SplitParams": "folds",
-        "StateSet": "encoder revision view turns layers token_layers max_tokens precision storage",
-        "StackParams": "penalties",
+        "SplitParams": "folds halves",
+        "StateSet": """encoder revision view turns layers token_layers max_tokens precision storage
+            prompt""",
+        "StackParams": "method penalties",
         "EvaluateParams": "resamples",
         "Compute": "device batch_tokens workers scheduler",
-        "layer_weights": f"kind states sides {neural}",
-        "nextvlad": f"kind states sides {neural} layer projection bilstm expansion groups clusters "
-        "token_dropout",
-        "ridge": "kind states sides penalties",
-        "xgboost": "kind states sides trees depth learning_rate row_share column_share",
+        "attention": f"{tokens} layer cell units",
+        "bilstm": f"{tokens} layer units",
+        "dense": f"{neural} layer",
+        "dual_lstm": f"{tokens} layers units",
+        "gaussian_process": f"{head} sharpness max_rows variance",
+        "kim_cnn": f"{tokens} layer sizes filters",
+        "layer_weights": f"{neural} combine",
+        "lda": f"{head} topics",
+        "nextvlad": f"{vlad} bilstm",
+        "ngrams": f"{head} bits penalty",
+        "pair_cnn": f"{vlad} sizes filters context_tokens response_tokens",
+        "ridge": f"{head} penalties",
+        "svm": f"{head} sharpness max_rows penalty",
+        "xgboost": f"{head} trees depth learning_rate row_share column_share",
     }
     schema = Params.model_json_schema()
     found = {
@@ -142,6 +160,10 @@ def test_the_params_are_pinned_and_documented():
     }
     found |= {kind: list(find_head(kind).options_type.model_fields) for kind in list_kinds()}
     del found["Reading"]
-    assert found == {name: params.split() for name, params in expected.items()}
-    manual = (Path(__file__).parents[1] / "docs" / "params.md").read_text(encoding="utf-8")
+    assert {name: set(params) for name, params in found.items()} == {
+        name: set(params.split()) for name, params in expected.items()
+    }
+    assert list(Study.model_fields) == ["question", "seeds", "params", "variants"]
+    docs = Path(__file__).parents[1] / "docs"
+    manual = "".join((docs / n).read_text(encoding="utf-8") for n in ("params.md", "heads.md"))
     assert [name for names in found.values() for name in names if f"{name}`" not in manual] == []

@@ -7,7 +7,6 @@ from scipy.special import expit
 
 from ...features.errors import DeadpanError
 from ..folds import Folds
-from ..inputs import Inputs
 from ..kernels import KernelHead, KernelOptions
 
 _MAX_STEPS, _TOLERANCE = 50, 1e-3
@@ -27,13 +26,12 @@ class GaussianProcessHead(KernelHead[Options]):
 
     options_type = Options
 
-    def fit(self, inputs: Inputs, rows: Folds, seed: int) -> None:
+    def solve(self, kernel: np.ndarray, rows: Folds) -> tuple[np.ndarray, float]:
         """Take Newton steps, as in algorithm 3.1 of Rasmussen and Williams."""
-        support, variance = self.fit_support(inputs), self.options.variance
-        kernel = self.compare(support, support).astype(float)
+        kernel, variance = kernel.astype(float), self.options.variance
         kernel *= variance
         prior = np.log(rows.weights[rows.labels].sum() / rows.weights[~rows.labels].sum())
-        latent = weights = np.zeros(len(support))
+        latent = np.zeros(len(kernel))
         for _ in range(_MAX_STEPS):
             chances = expit(latent + prior)
             curvature = rows.weights * chances * (1 - chances)
@@ -41,8 +39,7 @@ class GaussianProcessHead(KernelHead[Options]):
             weights = _solve(kernel, np.sqrt(curvature), target)
             latent, before = kernel @ weights, latent
             if np.abs(latent - before).max() < _TOLERANCE:
-                self.keep(support, variance * weights, prior)
-                return
+                return variance * weights, prior
         raise DeadpanError(f"gaussian_process did not converge with variance {variance}. Lower it.")
 
 

@@ -5,7 +5,6 @@ from pydantic import PositiveFloat
 
 from ..calibration import fit_platt
 from ..folds import Folds
-from ..inputs import Inputs
 from ..kernels import KernelHead, KernelOptions
 
 
@@ -20,24 +19,25 @@ class SVMHead(KernelHead[Options]):
 
     options_type = Options
 
-    def fit(self, inputs: Inputs, rows: Folds, seed: int) -> None:
-        support = self.fit_support(inputs)
-        kernel, margins = self.compare(support, support), np.zeros(len(support))
+    def solve(self, kernel: np.ndarray, rows: Folds) -> tuple[np.ndarray, float]:
+        margins = np.zeros(len(kernel))
         for training, held_out in rows:
-            kept, weights, bias = self._solve(kernel, rows, training)
-            margins[held_out] = kernel[np.ix_(held_out, kept)] @ weights + bias
+            weights, bias = self._separate(kernel, rows, training)
+            margins[held_out] = kernel[held_out] @ weights + bias
         slope, shift = fit_platt(margins[~rows.is_extra], rows.own())
-        kept, weights, bias = self._solve(kernel, rows, np.arange(len(support)))
-        self.keep(support[kept], slope * weights, slope * bias + shift)
+        weights, bias = self._separate(kernel, rows, np.arange(len(kernel)))
+        return slope * weights, slope * bias + shift
 
-    def _solve(
+    def _separate(
         self, kernel: np.ndarray, rows: Folds, training: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, float]:
+    ) -> tuple[np.ndarray, float]:
         from sklearn.svm import SVC
 
         svm = SVC(C=1 / self.options.penalty, kernel="precomputed")
         svm.fit(kernel[np.ix_(training, training)], rows.labels[training], rows.weights[training])
-        return training[svm.support_], np.ravel(np.asarray(svm.dual_coef_)), svm.intercept_.item()
+        weights = np.zeros(len(kernel))
+        weights[training[svm.support_]] = np.ravel(np.asarray(svm.dual_coef_))
+        return weights, svm.intercept_.item()
 
 
 HEAD = SVMHead

@@ -108,7 +108,7 @@ def test_a_folds_model_never_sees_its_held_out_rows(name):
     np.testing.assert_equal(after, before)
 
 
-@pytest.mark.parametrize("name", [*SMALL_HEADS, "svm", "process", "lda"])
+@pytest.mark.parametrize("name", [*SMALL_HEADS, "svm", "process", "lda", "ngrams"])
 def test_a_head_follows_the_rows_that_weigh_more(name):
     inputs, labels = plant(240)
     options = parse_head({**HEADS[name], "states": "tiny"}, STATES, name)
@@ -181,10 +181,13 @@ def test_the_kernel_heads_agree_with_scikit_learn():
     np.testing.assert_allclose(models["process"].logits(inputs), latent, atol=0.01)
 
 
-def test_a_kernel_head_refuses_a_corpus_too_large_for_it(monkeypatch):
-    monkeypatch.setattr("deadpan.pipeline.kernels._MAX_ROWS", 50)
-    with pytest.raises(DeadpanError, match="at most 50 a fold, not 60"):
-        fit("svm", *plant(90))
+def test_a_kernel_head_says_when_it_learns_from_part_of_a_corpus(caplog):
+    options = parse_head({**HEADS["process"], "states": "tiny", "max_rows": 100}, STATES, "")
+    inputs, labels = plant(300)
+    head, out_of_fold = FoldedHead.fit(options, inputs, make_folds(labels, np.arange(300), 3, 0), 0)
+    assert head.count_parameters() == 101
+    assert roc_auc_score(labels, out_of_fold) > 0.72
+    assert "learns from 100 of this fold's 200 rows" in caplog.text
 
 
 def test_another_seed_gives_another_network():

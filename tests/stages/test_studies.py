@@ -73,7 +73,8 @@ def test_changed_labels_are_never_served_from_kept_results(folder):
 def test_seeds_are_listed_and_averaged(folder):
     text = "seeds: [0, 1]\nvariants: {1: {heads: {probe: {}}}, 2: {heads: {mix: {}}}}"
     probe, mix = (
-        [*map(float, row["test_by_seed"].split()), float(row["test_f1"])] for row in study(folder, text)
+        [*map(float, row["test_by_seed"].split()), float(row["test_f1"])]
+        for row in study(folder, text)
     )
     assert probe[0] == probe[1]
     assert mix[0] != mix[1]

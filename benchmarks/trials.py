@@ -1,0 +1,105 @@
+"""Out-of-fold predictions on a workspace's training rows, and paired comparisons of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from deadpan.features import open_states
+from deadpan.features.arrays import HeldStates
+from deadpan.features.corpus import Corpus
+from deadpan.features.extraction import extract
+from deadpan.features.handcrafted import compute_features, read_keywords
+from deadpan.features.state_set import StateSet
+from deadpan.pipeline.costs import count_flop
+from deadpan.pipeline.folded import FoldedHead
+from deadpan.pipeline.folds import Folds
+from deadpan.pipeline.head import parse_head
+from deadpan.pipeline.inputs import Inputs
+from deadpan.pipeline.significance import Paired
+from deadpan.pipeline.stack_params import StackParams
+from deadpan.pipeline.stacker import join_columns
+from deadpan.pipeline.stacking import stack
+from deadpan.pipeline.thresholds import decide, to_logits
+from deadpan.stages.clean import choose_rows, clean_rows, list_labels
+from deadpan.stages.corpora import add_second_corpus, read_corpus
+from deadpan.stages.params import Params
+from deadpan.stages.split import assign_roles, deal_folds
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """The training rows' states. No test row is encoded or read."""
+
+    state_set: StateSet
+    inputs: Inputs
+    folds: Folds
+    gflop: float
+
+    def fit(self, kind: str = "layer_weights", seed: int = 0, **values: Any) -> np.ndarray:
+        """Return a head's out-of-fold probabilities."""
+        options = parse_head({"kind": kind, "states": "s", **values}, {"s": self.state_set}, kind)
+        return FoldedHead.fit(options, self.inputs, self.folds, seed)[1]
+
+    def probe(self, vectors: np.ndarray) -> np.ndarray:
+        """Return a ridge probe's out-of-fold probabilities on any (rows, width)."""
+        states = HeldStates({"response/mean": vectors[:, None]})
+        inputs = Inputs(states, self.inputs.features, self.inputs.responses, self.inputs.places)
+        return replace(self, inputs=inputs).fit("ridge", sides=["response"])
+
+
+class Trials:
+    """A workspace's training rows and folds."""
+
+    def __init__(self, params: Params, scratch: Path) -> None:
+        self.params, self.scratch = params, scratch
+        self.rows = Corpus(choose_rows(read_corpus(params.corpus), params)[0].train, [])
+        self.cleaned = clean_rows(self.rows, params)
+        self.folds = deal_folds(self.cleaned.natural, list_labels(self.rows.train), params)
+        self.keywords = read_keywords(params.handcraft.keywords)
+        self.features = compute_features(self.cleaned.natural.threads, self.keywords)
+
+    def encode(self, second_corpus: str | None = None, **values: Any) -> Encoded:
+        """Encode with a state set's params, perhaps with a second corpus's rows."""
+        params, features, folds, corpus = (
+            self.params,
+            self.features,
+            self.folds,
+            self.cleaned.styled,
+        )
+        if second_corpus:
+            augment = params.augment.model_copy(update={"corpus": second_corpus})
+            rows = add_second_corpus(self.rows, params.corpus, augment)
+            corpus, natural = clean_rows(rows, params)
+            features = compute_features(natural.threads, self.keywords)
+            folds = assign_roles(folds, natural, list_labels(natural.threads), params)
+        state_set = StateSet(**{"encoder": "FacebookAI/roberta-base", **values})
+        path = self.scratch / f"{len(list(self.scratch.iterdir()))}.h5"
+        extract(corpus, state_set, params.compute, path)
+        states, responses = open_states(path), [row.response for row in corpus.threads]
+        inputs = Inputs(states, features, responses, np.arange(len(features)))
+        return Encoded(state_set, inputs, folds, count_flop(states) / 1e9)
+
+    def stack(self, *heads: np.ndarray) -> np.ndarray:
+        """Return the pipeline's stack of some heads, out of fold."""
+        columns = join_columns({str(n): head for n, head in enumerate(heads)}, self.features)
+        return stack(columns, self.folds, StackParams()).probabilities
+
+    def compare(self, tried: np.ndarray, reference: np.ndarray) -> Mapping[str, float]:
+        """Give the gain in macro-F1 and in log loss, with intervals over whole groups."""
+        labels, groups = self.folds.labels, self.folds.groups
+        decisions = [decide(self.folds, p)[None] for p in (tried, reference)]
+        own, gain = Paired(labels, *decisions, groups).estimate(2000, 0)
+        losses = [np.logaddexp(0, (1 - 2 * labels) * to_logits(p)) for p in (reference, tried)]
+        sums, sizes = np.bincount(groups, losses[0] - losses[1]), np.bincount(groups)
+        draws = np.random.default_rng(0).integers(len(sums), size=(2000, len(sums)))
+        low, high = np.quantile(sums[draws].sum(axis=1) / sizes[draws].sum(axis=1), [0.025, 0.975])
+        return {
+            "cv_f1": own.value,
+            **dict(zip(("cv_gain", "cv_gain_low", "cv_gain_high"), gain, strict=True)),
+            "loss_gain": sums.sum() / sizes.sum(),
+            "loss_gain_low": low,
+            "loss_gain_high": high,
+        }
