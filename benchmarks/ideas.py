@@ -18,14 +18,10 @@ import numpy as np
 import torch
 from scipy.optimize import minimize
 from scipy.special import expit
-from torch import Tensor
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 
-from deadpan.pipeline.layers import Dense
 from deadpan.pipeline.scaling import average_layers, fit_scaler
-from deadpan.pipeline.sequences import AttentionPool, mask
 from deadpan.pipeline.thresholds import to_logits
-from deadpan.pipeline.tokens import TokenHead, TokenNetwork, TokenOptions
 from deadpan.stages.params import load_params
 from trials import Encoded, Trials
 
@@ -42,22 +38,6 @@ class Trial(NamedTuple):
     extra_gflop: float = 0
 
 
-class PoolingNetwork(TokenNetwork):
-    def __init__(self, options: TokenOptions, width: int, n_features: int) -> None:
-        super().__init__(options, width)
-        self.pool = AttentionPool(self.width)
-        self.dense = Dense(self.width, n_features, options.hidden, options.dropout)
-
-    def forward(self, tokens: Tensor, lengths: Tensor, features: Tensor) -> Tensor:
-        tokens = self.token_dropout(self.embed(tokens))
-        return self.dense(self.pool(tokens, mask(lengths)), features)
-
-
-class PoolingHead(TokenHead[TokenOptions]):
-    def build(self, *shape: int) -> PoolingNetwork:
-        return PoolingNetwork(self.options, *shape)
-
-
 class Ideas:
     """Each method named `try_...` is an idea."""
 
@@ -66,7 +46,7 @@ class Ideas:
 
     @cached_property
     def base(self) -> Encoded:
-        return self.trials.encode(precision=self.precision, token_layers=[TOKEN_LAYER])
+        return self.trials.encode(token_layers=[TOKEN_LAYER])
 
     @cached_property
     def mix(self) -> np.ndarray:
@@ -88,20 +68,41 @@ class Ideas:
         tokens = states.tokens(TOKEN_LAYER)
         return [tokens[start:end] for start, end in pairwise(states.offsets())]
 
-    @property
-    def precision(self) -> str:
-        """That of the default preset's stored result, whose states are then shared."""
-        return "fastest" if self.trials.params.corpus.name == "figlang-reddit" else "auto"
+    @cached_property
+    def pool(self) -> np.ndarray:
+        return self.base.fit("attention_pool")
+
+    @cached_property
+    def ngrams(self) -> np.ndarray:
+        return self.base.fit("ngrams")
+
+    @cached_property
+    def kernel(self) -> np.ndarray:
+        return self.base.fit("gaussian_process", sides=["context", "response"])
+
+    @cached_property
+    def ending(self) -> np.ndarray:
+        return self.base.probe(np.array([row[-8:].mean(0, float) for row in self.rows]))
+
+    @cached_property
+    def averaged(self) -> np.ndarray:
+        heads = [self.mix, self.base.fit(seed=1), self.base.fit(seed=2)]
+        return expit(to_logits(np.array(heads)).mean(axis=0))
 
     def add(self, head: np.ndarray) -> Trial:
         self.added.append(head)
         return Trial(self.trials.stack(self.mix, head), self.trials.stack(self.mix))
 
+    def add_on_top(self, *heads: np.ndarray) -> Trial:
+        """Compare with a stack that has the two best ideas already: attention and n-grams."""
+        best = self.pool, self.ngrams
+        return Trial(self.trials.stack(*heads, *best), self.trials.stack(self.mix, *best))
+
     def try_prompt(self) -> Trial:
-        """The same head with a prompt, reading the response and the mask. Both are in int8."""
-        plain, (prompted, head) = self.trials.encode(precision="int8"), self.prompted
-        stacks = map(self.trials.stack, (head, plain.fit()))
-        return Trial(*stacks, prompted.gflop - plain.gflop)
+        """The same head on the response and the mask, in int8, which is a slight handicap."""
+        prompted, head = self.prompted
+        stacks = self.trials.stack(head), self.trials.stack(self.mix)
+        return Trial(*stacks, prompted.gflop - self.base.gflop)
 
     def try_word_scores_at_the_mask(self) -> Trial:
         """Added to the prompted head."""
@@ -121,17 +122,10 @@ class Ideas:
         return self.add(self.base.probe(np.array([row.max(axis=0) for row in self.rows])))
 
     def try_last_eight_tokens_apart(self) -> Trial:
-        return self.add(self.base.probe(np.array([row[-8:].mean(0, float) for row in self.rows])))
+        return self.add(self.ending)
 
     def try_attention_pooling(self) -> Trial:
-        inputs, folds = self.base.inputs, self.base.folds
-        options = TokenOptions(kind="pooling", states="s").bind(self.base.state_set)
-        logits = np.empty(len(inputs))
-        for seed, (training, held_out) in enumerate(folds):
-            head = PoolingHead(options, "cpu")
-            head.fit(inputs.take(training), folds.take(training), seed)
-            logits[held_out] = head.logits(inputs.take(held_out))
-        return self.add(expit(logits))
+        return self.add(self.pool)
 
     def try_incongruity(self) -> Trial:
         """The absolute difference and the product of the two sides' sentence states."""
@@ -141,15 +135,13 @@ class Ideas:
         return self.add(self.base.probe(np.hstack([abs(context - response), context * response])))
 
     def try_ngram_head(self) -> Trial:
-        return self.add(self.base.fit("ngrams"))
+        return self.add(self.ngrams)
 
     def try_kernel_head(self) -> Trial:
-        return self.add(self.base.fit("gaussian_process", sides=["context", "response"]))
+        return self.add(self.kernel)
 
     def try_three_seeds_averaged(self) -> Trial:
-        heads = [self.mix, self.base.fit(seed=1), self.base.fit(seed=2)]
-        mean = expit(to_logits(np.array(heads)).mean(axis=0))
-        return Trial(self.trials.stack(mean), self.trials.stack(self.mix))
+        return Trial(self.trials.stack(self.averaged), self.trials.stack(self.mix))
 
     def try_views_of_0_1_and_3_turns(self) -> Trial:
         """Against one turn, all cut at layer 6."""
@@ -183,6 +175,15 @@ class Ideas:
             return expit(logits)
 
         return Trial(regress(0), regress(None))
+
+    def try_last_eight_tokens_on_top(self) -> Trial:
+        return self.add_on_top(self.mix, self.ending)
+
+    def try_kernel_head_on_top(self) -> Trial:
+        return self.add_on_top(self.mix, self.kernel)
+
+    def try_three_seeds_on_top(self) -> Trial:
+        return self.add_on_top(self.averaged)
 
 
 def main(output: Path, names: list[str], scratch: Path) -> None:

@@ -56,14 +56,16 @@ _MENTIONS_AND_LINKS = _rules(
     (r"(?:^ ?\. ?)?(?<!\w)(?:@\w++|(?<!/)/?u/[\w-]{3,}+)(?: ?' ?s\b)?", " "),
     (r" {2,}+", " "),
 )
-_SPLIT_TOKENS = _rules(
+_SPLIT_APOSTROPHES = _rules(
     (r"(?i)(?<=n) ?' ?(?=t\b)", "'"),
     (r"(?i)(?<=\w)(?: ' |' | ')(?=(?:s|re|ve|ll|d|m)(?![\w'-]))", "'"),
     (r"(?i)(?<=\w) (?=n't\b)", ""),
     (r"(?i)\b(y|c|o|ma) ' (all|mon|clock|am)\b", r"\1'\2"),
     (r"(?i)\bol '", "ol'"),
     (r"(?i)(?<!\w)' (?=em\b)", "'"),
-    (r"(?<=\b\p{Lu}) \. (?=\p{Lu} \.)", "."),
+)
+_SPLIT_INITIALS = _rules((r"(?<=\b\p{Lu}) \. (?=\p{Lu} \.)", "."))
+_SPLIT_EMOJI = _rules(
     (rf" (?={_MODIFIER}|\u200d)", ""),
     (rf"(?<=\u200d) (?={_PICTURE})", ""),
     (rf"({_FLAG_HALF}) ?({_FLAG_HALF})", r"\1\2"),
@@ -124,7 +126,14 @@ def _clean_once(text: str, cleaning: Cleaning) -> str:
     text = _apply(_MENTIONS_AND_LINKS, text)
     mark = "#" if cleaning.hashtag_marks else ""
     text = _HASHTAG.sub(lambda match: _space(match) + mark + split_hashtag(match[1]), text)
-    text = _apply(_SPLIT_PUNCTUATION, expand(_apply(_SPLIT_TOKENS, text)).strip())
+    # Most posts need few of these rules, and a rule costs time even where it finds nothing.
+    if "'" in text:
+        text = _apply(_SPLIT_APOSTROPHES, text)
+    if " . " in text:
+        text = _apply(_SPLIT_INITIALS, text)
+    if "  " in text or not text.isascii():
+        text = _apply(_SPLIT_EMOJI, text)
+    text = _apply(_SPLIT_PUNCTUATION, expand(text).strip())
     if cleaning.style == "paper":
         text = _apply(_PAPER, text.lower())
     return " ".join(text.split())

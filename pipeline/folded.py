@@ -1,4 +1,4 @@
-"""A head's models, one for each fold, used as one."""
+"""A head's models, `repeats` for each fold, used as one."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -29,15 +29,17 @@ class FoldedHead:
 
         Extra rows get none.
         """
-        models, logits, splits = [], np.empty(len(inputs)), list(folds)
+        models, logits, splits = [], np.zeros(len(inputs)), list(folds)
         with show_progress(options.kind, len(splits), "folds") as bar:
             for fold, (others, members) in enumerate(splits):
                 training = others[folds.weights[others] > 0]
                 held_out = members[~folds.is_extra[members]]
-                model = find_head(options.kind)(options, device)
-                model.fit(inputs.take(training), folds.take(training), seed * 1000 + fold)
-                logits[held_out] = model.logits(inputs.take(held_out))
-                models.append(model)
+                for repeat in range(options.repeats):
+                    model = find_head(options.kind)(options, device)
+                    own_seed = seed * 1000 + repeat * len(splits) + fold
+                    model.fit(inputs.take(training), folds.take(training), own_seed)
+                    logits[held_out] += model.logits(inputs.take(held_out)) / options.repeats
+                    models.append(model)
                 bar.update()
         return cls(options, models), _to_probabilities(logits[~folds.is_extra], options)
 
@@ -47,8 +49,9 @@ class FoldedHead:
         return _to_probabilities(logits, self.options)
 
     def count_parameters(self) -> int:
-        """Count the parameters of one fold's model, on average."""
-        return round(sum(model.count_parameters() for model in self.models) / len(self.models))
+        """Count the parameters of one fold's models, on average."""
+        total = sum(model.count_parameters() for model in self.models)
+        return round(total * self.options.repeats / len(self.models))
 
     def describe(self) -> dict[str, dict[str, float]]:
         """Average the models' descriptions."""
@@ -59,7 +62,7 @@ class FoldedHead:
         }
 
     def dump(self) -> bytes:
-        """Write the models as one safetensors file, each array named `<fold>/<name>`."""
+        """Write the models as one safetensors file, each array named `<number>/<name>`."""
         arrays = {
             f"{fold}/{name}": np.array(array, order="C")
             for fold, model in enumerate(self.models)

@@ -26,6 +26,7 @@ class HeadOptions(Settings):
     kind: str
     states: str
     sides: tuple[Side, ...] = Field(default=(), max_length=4)
+    repeats: int = Field(default=1, ge=1, le=100)
 
     def bind(self, state_set: StateSet) -> Self:
         """Fill in the defaults that depend on the state set; raise if it lacks something."""

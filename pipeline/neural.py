@@ -2,9 +2,10 @@
 
 import math
 from abc import abstractmethod
+from collections import deque
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 
 import numpy as np
 import torch
@@ -37,6 +38,7 @@ class NeuralOptions(HeadOptions):
     features: bool = True
     patience: PositiveInt | None = None
     delta: NonNegativeFloat = 0
+    storage: Literal["float32", "float16"] = "float32"
 
 
 Options = TypeVar("Options", bound=NeuralOptions)
@@ -67,11 +69,15 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
 
     def fit(self, inputs: Inputs, rows: Folds, seed: int) -> None:
         """Train for every epoch or, given patience, until one training fold stops improving."""
-        patience = self.options.patience
-        if patience is None:
-            for _ in self._train(inputs, rows, seed):
-                pass
-            return
+        if self.options.patience is None:
+            deque(self._train(inputs, rows, seed), maxlen=0)
+        else:
+            self._stop_early(inputs, rows, seed)
+        # Rounded now, so that the saved head is the one that was scored.
+        for parameter in self.network.parameters():
+            parameter.data = parameter.data.to(getattr(torch, self.options.storage)).float()
+
+    def _stop_early(self, inputs: Inputs, rows: Folds, seed: int) -> None:
         training, watched = next(iter(rows))
         watched = watched[~rows.is_extra[watched]]
         checked, signs = inputs.take(watched), 2.0 * rows.labels[watched] - 1
@@ -80,7 +86,7 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
             loss = np.logaddexp(0, -signs * self.logits(checked)).mean()
             if not best or loss < least - self.options.delta:
                 best, least, n_waited = deepcopy(self.network.state_dict()), loss, 0
-            elif (n_waited := n_waited + 1) == patience:
+            elif (n_waited := n_waited + 1) == self.options.patience:
                 break
         self.network.load_state_dict(best)
 
@@ -127,6 +133,8 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
     def dump(self) -> dict[str, np.ndarray]:
         """Return the network's sizes and weights."""
         weights = {name: array.cpu().numpy() for name, array in self.network.state_dict().items()}
+        for name, _ in self.network.named_parameters():
+            weights[name] = weights[name].astype(self.options.storage)
         return {"shape": np.array(self.shape), **weights}
 
     def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
@@ -135,7 +143,7 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
         with torch.device("meta"):
             self.network = self.build(*self.shape)
             self.network.register_buffer("prior", torch.zeros(()))
-        weights = {name: torch.tensor(array) for name, array in arrays.items() if name != "shape"}
+        weights = {n: torch.tensor(array).float() for n, array in arrays.items() if n != "shape"}
         self.network.load_state_dict(weights, assign=True)
         self.network.to(pick_device(self.device))
 

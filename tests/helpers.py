@@ -154,6 +154,7 @@ OTHER_HEADS = {
     "bilstm": {"kind": "bilstm", "units": 8, **_SEQUENCE},
     "dual": {"kind": "dual_lstm", "units": 8, **_SEQUENCE},
     "attention": {"kind": "attention", "layer": 1, "units": 8, **_SEQUENCE},
+    "pool": {"kind": "attention_pool", "storage": "float16", **_SEQUENCE},
     "kim": {"kind": "kim_cnn", "filters": 8, **_SEQUENCE},
     "pair": {"kind": "pair_cnn", "filters": 4, "context_tokens": 3, "clusters": 4, **_SEQUENCE},
     "svm": {"kind": "svm"},

@@ -121,9 +121,9 @@ def test_the_commands_and_flags():
 
 
 def test_the_params_are_pinned_and_documented():
-    head = "kind states sides"
+    head = "kind states sides repeats"
     neural = f"""{head} hidden dropout epochs batch_size learning_rate weight_decay
-        layer_learning_rate features patience delta"""
+        layer_learning_rate features patience delta storage"""
     tokens = f"{neural} projection token_dropout"
     vlad = f"{tokens} layer expansion groups clusters"
     expected = {
@@ -139,6 +139,7 @@ def test_the_params_are_pinned_and_documented():
         "EvaluateParams": "resamples",
         "Compute": "device batch_tokens workers scheduler",
         "attention": f"{tokens} layer cell units",
+        "attention_pool": f"{tokens} layer",
         "bilstm": f"{tokens} layer units",
         "dense": f"{neural} layer",
         "dual_lstm": f"{tokens} layers units",

@@ -13,7 +13,8 @@ from ..inputs import Inputs
 from ..text import TextHead, TextOptions
 
 # Hashed, so that a detector holds none of its training text.
-_WORDS = HashingVectorizer(stop_words="english", n_features=2**18, alternate_sign=False, norm=None)
+_WORDS = HashingVectorizer(stop_words="english", n_features=2**18, alternate_sign=False)
+_WORDS.set_params(norm=None)
 _MOST_WORDS = 5000
 
 

@@ -40,4 +40,4 @@ def list_mistakes(
     """List the wrong decisions whose probability is furthest from the label."""
     wrong = np.flatnonzero(labels != decisions)
     order = np.argsort(-np.abs(probabilities - labels)[wrong], kind="stable")[:_MOST_MISTAKES]
-    return [Mistake(threads[n], bool(labels[n]), probabilities[n]) for n in wrong[order]]
+    return [Mistake(threads[n], bool(labels[n]), float(probabilities[n])) for n in wrong[order]]

@@ -54,7 +54,7 @@ def find_giveaways(
     n_test, n_test_sarcastic = test.getnnz(axis=0), test[test_labels].getnnz(axis=0)
     return [
         Giveaway(
-            word=words.names[n],
+            word=str(words.names[n]),
             n_train=n_rows[n],
             train_rate=n_sarcastic[n] / n_rows[n],
             n_test=n_test[n],

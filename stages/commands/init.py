@@ -74,4 +74,5 @@ def _drop_context(values: Any) -> None:
         state_set["view"] = "response"
         state_set.pop("turns", None)
     for head in values["heads"].values():
-        head.pop("sides", None)
+        if "context" in head.get("sides", ()):
+            head["sides"].remove("context")

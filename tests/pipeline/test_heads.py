@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
+from scipy.special import expit
 from sklearn.gaussian_process import GaussianProcessClassifier
 from sklearn.gaussian_process.kernels import RBF
 from sklearn.linear_model import Ridge
@@ -188,6 +189,20 @@ def test_a_kernel_head_says_when_it_learns_from_part_of_a_corpus(caplog):
     assert head.count_parameters() == 101
     assert roc_auc_score(labels, out_of_fold) > 0.72
     assert "learns from 100 of this fold's 200 rows" in caplog.text
+
+
+def test_repeats_are_other_networks_whose_log_odds_are_averaged():
+    inputs, labels = plant(90)
+    options = parse_head({**HEADS["mix"], "states": "tiny", "repeats": 2}, STATES, "")
+    folds = make_folds(labels, np.arange(90), 3, 0)
+    head, out_of_fold = FoldedHead.fit(options, inputs, folds, 0)
+    held_out = np.flatnonzero(folds.folds == 1)
+    first, second = (model.logits(inputs.take(held_out)) for model in head.models[2:4])
+    assert (first != second).all()
+    np.testing.assert_allclose(out_of_fold[held_out], expit((first + second) / 2), atol=1e-6)
+    assert head.count_parameters() == 2 * fit("mix", inputs, labels)[0].count_parameters()
+    restored = FoldedHead.restore(options, head.dump())
+    np.testing.assert_array_equal(restored.predict(inputs), head.predict(inputs))
 
 
 def test_another_seed_gives_another_network():
