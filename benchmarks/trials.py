@@ -9,7 +9,6 @@ import numpy as np
 
 from deadpan.features import open_states
 from deadpan.features.arrays import HeldStates
-from deadpan.features.corpus import Corpus
 from deadpan.features.extraction import extract
 from deadpan.features.handcrafted import compute_features, read_keywords
 from deadpan.features.state_set import StateSet
@@ -23,7 +22,7 @@ from deadpan.pipeline.stack_params import StackParams
 from deadpan.pipeline.stacker import join_columns
 from deadpan.pipeline.stacking import stack
 from deadpan.pipeline.thresholds import decide, to_logits
-from deadpan.stages.clean import choose_rows, clean_rows, list_labels
+from deadpan.stages.clean import Cleaned, choose_rows, clean_rows, list_labels
 from deadpan.stages.corpora import add_second_corpus, read_corpus
 from deadpan.stages.params import Params
 from deadpan.stages.split import assign_roles, deal_folds
@@ -55,8 +54,10 @@ class Trials:
 
     def __init__(self, params: Params, scratch: Path) -> None:
         self.params, self.scratch = params, scratch
-        self.rows = Corpus(choose_rows(read_corpus(params.corpus), params)[0].train, [])
-        self.cleaned = clean_rows(self.rows, params)
+        raw = read_corpus(params.corpus)
+        cleaned = clean_rows(raw, params)
+        choice = choose_rows(cleaned.natural, params)[0]._replace(test=[])
+        self.rows, self.cleaned = choice.apply(raw), Cleaned(*map(choice.apply, cleaned))
         self.folds = deal_folds(self.cleaned.natural, list_labels(self.rows.train), params)
         self.keywords = read_keywords(params.handcraft.keywords)
         self.features = compute_features(self.cleaned.natural.threads, self.keywords)

@@ -1,12 +1,13 @@
 """The clean stage: cleaned text without labels, and the labels apart."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..features.audit import warn_of_label_tags, warn_of_odd_posts
-from ..features.augmentation import shorten_threads
+from ..features.augmentation import shorten
 from ..features.cleaning import clean_both
 from ..features.corpus import Corpus
 from ..features.duplicates import drop_duplicates, group_threads
@@ -26,15 +27,31 @@ class Cleaned(NamedTuple):
     natural: Corpus
 
 
+class Choice(NamedTuple):
+    """The places of the training rows and of the test rows among a raw corpus's."""
+
+    train: list[int]
+    test: list[int]
+
+    def apply(self, corpus: Corpus) -> Corpus:
+        """Arrange that corpus, or a cleaned copy of it."""
+        rows = corpus.threads
+        return Corpus([rows[n] for n in self.train], [rows[n] for n in self.test], corpus.extra)
+
+
 def run(params: Params) -> None:
     """Clean, hold out test rows if there are none, and drop duplicate training rows."""
-    rows, report = choose_rows(Corpus.load(layout.RAW), params)
-    cleaned = clean_rows(rows, params)
-    warn_of_odd_posts(rows.own().threads, cleaned.styled.own().threads)
+    raw = Corpus.load(layout.RAW)
+    cleaned = clean_rows(raw, params)
+    warn_of_odd_posts(raw.threads, cleaned.styled.threads)
+    warn_of_label_tags(raw.without_test().threads, params.clean)
+    choice, report = choose_rows(cleaned.natural, params)
+    cleaned = add_shortened(Cleaned(*map(choice.apply, cleaned)), params)
+    rows = cleaned.natural
     for path, corpus in ((layout.THREADS, cleaned.styled), (layout.NATURAL, cleaned.natural)):
         # Without labels, so that nothing up to the stack can see or rerun for a test label.
         _refill(corpus, [replace(row, label=None) for row in corpus.threads]).save(path)
-    learned, tested = cleaned.natural.without_test(), Corpus([], rows.test)
+    learned, tested = rows.without_test(), Corpus([], rows.test)
     write_table(layout.TRAIN_LABELS, learned.keys, {"label": list_labels(learned.threads)})
     is_labelled = np.array([row.label is not None for row in rows.test])
     write_table(
@@ -52,34 +69,41 @@ def run(params: Params) -> None:
     )
 
 
-def choose_rows(raw: Corpus, params: Params) -> tuple[Corpus, dict[str, Any]]:
-    """Return the raw rows to train and test on, and the report of duplicates."""
-    rows = raw.own().threads
-    natural = clean_both(rows, params.clean.model_copy(update={"style": "natural"}))[1]
-    warn_of_label_tags(raw.without_test().threads, params.clean)
-    is_test = np.arange(len(rows)) >= len(raw.train)
-    if not raw.test:
-        share, seed = params.corpus.holdout, params.seed
-        is_test = hold_out(list_labels(rows), group_threads(natural), share, seed)
-    kept, report = drop_duplicates(_divide(natural, is_test))
-    ids, both = {row.id for row in kept.train}, _divide(rows, is_test)
-    return Corpus([row for row in both.train if row.id in ids], both.test, raw.extra), report
-
-
 def clean_rows(rows: Corpus, params: Params) -> Cleaned:
-    """Clean the chosen rows, with their shortened threads if those are asked for."""
-    if params.augment.labels:
-        rows = replace(rows, extra=rows.extra + shorten_threads(rows.train))
+    """Clean every row."""
     return Cleaned(*(_refill(rows, threads) for threads in clean_both(rows.threads, params.clean)))
+
+
+def choose_rows(natural: Corpus, params: Params) -> tuple[Choice, dict[str, Any]]:
+    """Choose the rows to train and to test on, and report the duplicates."""
+    rows = natural.own().threads
+    is_test = np.arange(len(rows)) >= len(natural.train)
+    if not natural.test:
+        share, seed = params.corpus.holdout, params.seed
+        is_test = hold_out(list_labels(rows), group_threads(rows), share, seed)
+    choice = Choice(*(np.flatnonzero(mask).tolist() for mask in (~is_test, is_test)))
+    kept, report = drop_duplicates(choice.apply(natural))
+    ids = {row.id for row in kept.train}
+    return Choice([n for n in choice.train if rows[n].id in ids], choice.test), report
+
+
+def add_shortened(cleaned: Cleaned, params: Params) -> Cleaned:
+    """Add the training threads without their responses, if those are asked for."""
+    if not params.augment.labels:
+        return cleaned
+    has_turn = [bool(row.context and row.context[-1]) for row in cleaned.natural.train]
+
+    def add(corpus: Corpus) -> Corpus:
+        return replace(
+            corpus, extra=[*corpus.extra, *map(shorten, compress(corpus.train, has_turn))]
+        )
+
+    return Cleaned(*map(add, cleaned))
 
 
 def list_labels(threads: list[Thread]) -> np.ndarray:
     """Mark the sarcastic rows."""
     return np.array([bool(row.label) for row in threads], bool)
-
-
-def _divide(threads: list[Thread], is_test: np.ndarray) -> Corpus:
-    return Corpus(*([threads[n] for n in np.flatnonzero(mask)] for mask in (~is_test, is_test)))
 
 
 def _refill(corpus: Corpus, threads: list[Thread]) -> Corpus:

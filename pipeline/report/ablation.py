@@ -12,7 +12,7 @@ from ..stacking import Columns, stack
 
 
 class Part(NamedTuple):
-    """`flop` is the encoding that only this part needs, and `loss` is in macro-F1."""
+    """`flop` is the encoding of a thread that the part reads, and `loss` is in macro-F1."""
 
     name: str
     loss: Estimate
@@ -27,9 +27,12 @@ def ablate(
     """Refit the stacker to the training rows without each head, encoder and the features."""
     folds, readers = evaluation.folds, {}
     for name, about in heads.items():
-        readers.setdefault(about["options"]["states"], set()).add(name)
+        # A head that reads only text has no sides.
+        if about["options"]["sides"]:
+            readers.setdefault(about["options"]["states"], set()).add(name)
     parts = {f"head {name}": {name} for name in heads}
-    parts |= {f"every head on {name}": names for name, names in readers.items() if len(names) > 1}
+    if len(readers) > 1:
+        parts |= {f"every head on {key}": names for key, names in readers.items() if len(names) > 1}
 
     def decide(dropped: set[str]) -> np.ndarray:
         kept = {name: c[: len(folds.labels)] for name, c in columns.items() if name not in dropped}
@@ -45,12 +48,11 @@ def ablate(
     whole, found = decide(set()), []
     for part, names in parts.items():
         about = heads[min(names)]
-        is_shared = names != readers[about["options"]["states"]]
+        sharers = readers[about["options"]["states"]] if about["options"]["sides"] else set()
         loss = measure({f"head:{name}" for name in names})
         n_parameters = sum(heads[name]["parameters"] for name in names)
-        found.append(
-            Part(part, loss, n_parameters, about["encoder_flop"] * (not is_shared), is_shared)
-        )
+        flop = about["encoder_flop"] * bool(sharers)
+        found.append(Part(part, loss, n_parameters, flop, names < sharers))
     if params.method == "logistic":
         features = {name for name in columns if name.startswith("feature:")}
         found.append(Part("the stacker's features", measure(features), len(features), 0, False))

@@ -2,13 +2,18 @@
 seed: 0
 
 corpus:
-  name: figlang-both  # sample, figlang-twitter, figlang-reddit, figlang-both, or files
+  name: figlang-both # sample, figlang-twitter, figlang-reddit, figlang-both, or files
   holdout: 0.2  # the share held out for testing when there is no test file
 
 clean:
   style: natural  # or paper
   hashtag_marks: true
   strip_label_tags: false
+
+augment:
+  corpus:       # a second corpus to learn from: a name as above, or a file
+  corpus_weight: 0.3
+  labels: false
 
 handcraft:
   keywords: keywords.txt
@@ -22,11 +27,15 @@ states:
     view: joint
     turns: 1
     layers: 6
+    token_layers: [6]
 
-heads:
-  roberta-base: {kind: layer_weights, states: roberta-base, hidden: 96, epochs: 10}
+heads:  # sized to keep a detector under 2 MB
+  roberta-base: {kind: layer_weights, states: roberta-base, hidden: 96, epochs: 10, storage: float16}
+  attention: {kind: attention_pool, states: roberta-base, projection: 64, hidden: 64, storage: float16}
+  ngrams: {kind: ngrams, states: roberta-base, bits: 15}
 
 stack:
+  method: logistic  # or weighted_mean, or vote
   penalties: [1, 10, 100, 1000]
 
 evaluate:
@@ -35,4 +44,4 @@ evaluate:
 compute:  # changing these reruns nothing
   device: auto
   workers: 0
-  scheduler: null
+  scheduler:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ...features.audit import warn_of_label_tags
 from ...features.corpus import Corpus
 from ...features.engine import Engine
 from ...features.errors import DeadpanError
@@ -21,7 +22,7 @@ from ...pipeline.head import HeadOptions, parse_head
 from ...pipeline.stacker import join_columns
 from ...pipeline.stacking import stack
 from .. import layout
-from ..clean import choose_rows, clean_rows, list_labels
+from ..clean import add_shortened, choose_rows, clean_rows, list_labels
 from ..corpora import add_second_corpus, read_corpus
 from ..head import fit_head
 from ..params import Params
@@ -51,9 +52,12 @@ class Bench:
     """The workspace's rows and folds. Fitted heads' results are kept, so a study can resume."""
 
     def __init__(self, base: Params, scratch: Path) -> None:
-        self.rows, _ = choose_rows(read_corpus(base.corpus), base)
-        natural = clean_rows(self.rows, base).natural
-        self.folds = deal_folds(natural, list_labels(self.rows.train), base)
+        raw = read_corpus(base.corpus)
+        warn_of_label_tags(raw.train, base.clean)
+        natural = clean_rows(raw, base).natural
+        choice, _ = choose_rows(natural, base)
+        self.rows = choice.apply(raw)
+        self.folds = deal_folds(choice.apply(natural), list_labels(self.rows.train), base)
         self._scratch = scratch
         self._materials: dict[str, _Material] = {}
 
@@ -78,7 +82,7 @@ class Bench:
         key = params.model_dump_json(include={"clean", "augment", "handcraft", "split"})
         if key not in self._materials:
             rows = add_second_corpus(self.rows, params.corpus, params.augment)
-            styled, natural = clean_rows(rows, params)
+            styled, natural = add_shortened(clean_rows(rows, params), params)
             features = compute_features(natural.threads, read_keywords(params.handcraft.keywords))
             learned = natural.without_test()
             folds = assign_roles(self.folds, learned, list_labels(learned.threads), params)

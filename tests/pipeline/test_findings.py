@@ -42,16 +42,23 @@ def test_only_a_part_that_nothing_covers_for_is_missed():
     columns = {"head:alone": first + 2 * LABELS, "feature:noise": noise}
     columns |= dict.fromkeys(["head:twin", "head:copy"], second + 2 * LABELS)
     heads = {
-        name: {"options": {"states": states}, "parameters": 5, "encoder_flop": flop}
+        name: {
+            "options": {"states": states, "sides": ["response"]},
+            "parameters": 5,
+            "encoder_flop": flop,
+        }
         for name, states, flop in (("alone", "a", 7), ("twin", "b", 9), ("copy", "b", 9))
     }
     parts = ablate(columns, heads, Evaluation(FOLDS, LABELS[:0], {}, 300, 0), StackParams())
-    assert {part.name: (part.loss.low > 0, part.flop, part.n_parameters) for part in parts} == {
-        "head alone": (True, 7, 5),
-        "head twin": (False, 0, 5),
-        "head copy": (False, 0, 5),
-        "every head on b": (True, 9, 10),
-        "the stacker's features": (False, 0, 1),
+    assert {
+        part.name: (part.loss.low > 0, part.flop, part.is_encoder_shared, part.n_parameters)
+        for part in parts
+    } == {
+        "head alone": (True, 7, False, 5),
+        "head twin": (False, 9, True, 5),
+        "head copy": (False, 9, True, 5),
+        "every head on b": (True, 9, False, 10),
+        "the stacker's features": (False, 0, False, 1),
     }
 
 

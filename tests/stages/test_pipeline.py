@@ -182,7 +182,9 @@ def test_the_sample_is_balanced_and_says_what_it_is(encoders, tmp_path):
     assert (len(sample.threads), sum(t.label for t in sample.threads)) == (244, 122)
     succeed("init", tmp_path, "--corpus", "sample", "--preset", "fast")
     with edit_params(tmp_path) as params:
-        params["states"]["roberta-base"].update(encoder=encoders["roberta"], layers=2)
+        params["states"]["roberta-base"].update(
+            encoder=encoders["roberta"], layers=2, token_layers=[2]
+        )
     run_stages(tmp_path)
     with contextlib.chdir(tmp_path):
         assert "show only that the pipeline works" in succeed("scores")

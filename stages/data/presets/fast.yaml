@@ -27,9 +27,12 @@ states:
     view: joint
     turns: 1
     layers: 6
+    token_layers: [6]
 
-heads:
-  roberta-base: {kind: layer_weights, states: roberta-base, hidden: 96, epochs: 10}
+heads:  # sized to keep a detector under 2 MB
+  roberta-base: {kind: layer_weights, states: roberta-base, hidden: 96, epochs: 10, storage: float16}
+  attention: {kind: attention_pool, states: roberta-base, projection: 64, hidden: 64, storage: float16}
+  ngrams: {kind: ngrams, states: roberta-base, bits: 15}
 
 stack:
   method: logistic  # or weighted_mean, or vote
