@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -52,3 +53,18 @@ def test_saravani_runs_at_the_papers_sizes(tmp_path):
         params["heads"]["nextvlad"]["epochs"] = 1
     head = check(tmp_path, posts)["heads"]["nextvlad"]
     assert [head[name] for name in ("clusters", "groups", "expansion", "layer")] == [128, 8, 4, 24]
+
+
+@pytest.mark.parametrize("has_context", [True, False])
+def test_best_runs_with_and_without_context(tmp_path, has_context):
+    train = [row if has_context else replace(row, context=()) for row in make_threads(24)]
+    posts = start(tmp_path, "best", train)
+    with edit_params(tmp_path) as params:
+        encoder = make_encoder("roberta", tmp_path / "encoder", n_layers=20, mask="pop")
+        # A random encoder this deep magnifies int8's rounding.
+        params["states"]["roberta-large"] |= {"encoder": str(encoder), "precision": "float32"}
+        for head in params["heads"].values():
+            head |= {"epochs": 1} if head["kind"] not in ("ngrams", "gaussian_process") else {}
+    made = check(tmp_path, posts)
+    assert "{mask}" in made["states"]["roberta-large"]["prompt"]
+    assert made["heads"]["kernel"]["sides"] == ["context"] * has_context + ["response", "mask"]
