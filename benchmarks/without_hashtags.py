@@ -1,0 +1,40 @@
+"""Score a workspace's detector on its test rows with the hashtag marks taken out.
+
+The detector is not trained again, and only the rows that change are encoded. To train without the
+marks too, set clean.hashtag_marks to false.
+"""
+
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from deadpan.features import open_states
+from deadpan.features.cleaning import clean_both
+from deadpan.features.corpus import Corpus
+from deadpan.features.extraction import extract
+from deadpan.features.handcrafted import compute_features
+from deadpan.features.state_set import Compute
+from deadpan.pipeline.predictor import Predictor
+from deadpan.pipeline.scores import score
+from deadpan.stages import layout
+from deadpan.stages.clean import list_labels
+
+
+def main(scratch: Path) -> None:
+    predictor, raw = Predictor(layout.DETECTOR, "auto", {}), Corpus.load(layout.RAW).test
+    manifest, states = predictor.manifest, {}
+    styled, natural = clean_both(raw, manifest.cleaning.model_copy(update={"hashtag_marks": False}))
+    features, responses = compute_features(natural, manifest.keywords), [t.response for t in styled]
+    with ExitStack() as files:
+        for name, state_set in manifest.states.items():
+            extract(Corpus([], styled), state_set, Compute(), scratch / f"{name}.h5")
+            states[name] = files.enter_context(open_states(scratch / f"{name}.h5"))
+        verdicts = predictor.judge_states(states, features, responses, np.arange(len(raw)))
+    print(score(list_labels(raw), verdicts.is_sarcastic, verdicts.probabilities))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder))
