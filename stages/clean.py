@@ -82,7 +82,7 @@ def choose_rows(natural: Corpus, params: Params) -> tuple[Choice, dict[str, Any]
         share, seed = params.corpus.holdout, params.seed
         is_test = hold_out(list_labels(rows), group_threads(rows), share, seed)
     choice = Choice(*(np.flatnonzero(mask).tolist() for mask in (~is_test, is_test)))
-    kept, report = drop_duplicates(choice.apply(natural))
+    kept, report = drop_duplicates(choice.apply(natural).own())
     ids = {row.id for row in kept.train}
     return Choice([n for n in choice.train if rows[n].id in ids], choice.test), report
 
