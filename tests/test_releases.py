@@ -17,6 +17,7 @@ from deadpan.features.state_set import Compute, StateSet
 from deadpan.features.states import States
 from deadpan.features.threads import Thread
 from deadpan.pipeline import Detector
+from deadpan.pipeline.detector_format import read_detector
 from deadpan.pipeline.head import find_head, list_kinds
 from deadpan.stages.arguments import build_parser
 from deadpan.stages.params import Params
@@ -24,6 +25,10 @@ from deadpan.stages.studies.definition import Study
 
 V1 = Path(__file__).parent / "formats" / "v1"
 V1_MEANS = [1.8251953125, 1.5341796875, 1.568359375]
+V1_POSTS = [
+    {"text": "mim great mok dom tik!", "context": ["gop gim map pek", "gon tan gam lom"]},
+    {"text": "man dem maybe tom pan.", "context": ["lan gan gon bap bem"]},
+]
 
 
 def test_a_version_1_states_file_opens():
@@ -53,12 +58,36 @@ def test_a_version_1_cache_is_used(tmp_path, monkeypatch):
 
 def test_a_version_1_detector_predicts_as_it_did():
     detector = Detector.load(V1 / "detector", device="cpu", encoders={"tiny": str(V1 / "encoder")})
-    posts = [
-        {"text": "mim great mok dom tik!", "context": ["gop gim map pek", "gon tan gam lom"]},
-        {"text": "man dem maybe tom pan.", "context": ["lan gan gon bap bem"]},
-    ]
-    np.testing.assert_allclose(detector.predict_proba(posts), [0.543277, 0.365284], atol=1e-3)
-    assert detector.predict(posts) == ["SARCASM", "NOT_SARCASM"]
+    np.testing.assert_allclose(detector.predict_proba(V1_POSTS), [0.543277, 0.365284], atol=1e-3)
+    assert detector.predict(V1_POSTS) == ["SARCASM", "NOT_SARCASM"]
+
+
+def test_a_version_1_detector_with_a_prompt_gives_each_head_the_share_it_did():
+    expected = {
+        "attention": [0.2479, -0.0099],
+        "bilstm": [0.1848, 0.0599],
+        "dense": [-0.0092, -0.0399],
+        "dual": [0.2308, 0.0163],
+        "gru": [0.2207, -0.1672],
+        "kim": [0.2510, -0.2249],
+        "lda": [0.0216, 0.0009],
+        "ngrams": [0.1371, -0.1376],
+        "pair": [0.0616, -0.0490],
+        "pool": [0.2415, -0.2584],
+        "process": [-0.0174, -0.0041],
+        "svm": [-0.0204, 0.0028],
+    }
+    encoders = {"tiny": str(V1 / "prompted" / "encoder")}
+    detector = Detector.load(V1 / "prompted" / "detector", device="cpu", encoders=encoders)
+    rows = detector.explain(V1_POSTS)
+    found = {name: [row[f"head:{name}"] for row in rows] for name in expected}
+    assert found == {name: pytest.approx(shares, abs=1e-3) for name, shares in expected.items()}
+
+
+def test_every_kind_of_head_is_in_a_stored_detector():
+    manifests = [read_detector(path.parent)[0] for path in V1.parent.rglob("detector.json")]
+    kinds = {head["kind"] for manifest in manifests for head in manifest.heads.values()}
+    assert kinds == set(list_kinds())
 
 
 def test_the_exported_names():
