@@ -10,17 +10,20 @@ import resource
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from torch import nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from deadpan.features import Encoder
 from deadpan.features.checkpoint import locate
 from deadpan.features.devices import pick_device
+from deadpan.features.onednn import has_onednn, prepack
 from deadpan.features.reading.options import Reading
 from deadpan.features.reading.reader import read_threads
 from deadpan.stages.figlang import fetch_file
@@ -83,13 +86,17 @@ def measure_ceiling(device: torch.device, width: int) -> float:
             torch.randn(shape, device=device, dtype=dtype)
             for shape in ((n_rows, inner), (inner, outer), (n_rows, outer))
         )
-        for n_products in (1, 200 if is_gpu else 8):
-            began = time.perf_counter()
-            for _ in range(n_products):
-                torch.mm(a, b, out=out)
-            out[0, 0].item()
-            speed = 2 * n_rows * inner * outer * n_products / (time.perf_counter() - began)
-        best = max(best, speed)
+        products = [partial(torch.mm, a, b, out=out)]
+        if has_onednn(device):
+            products.append(partial(prepack(nn.Linear(inner, outer).requires_grad_(False)), a))
+        for multiply in products:
+            for n_products in (1, 200 if is_gpu else 8):
+                began = time.perf_counter()
+                for _ in range(n_products):
+                    out = multiply()
+                out[0, 0].item()
+                speed = 2 * n_rows * inner * outer * n_products / (time.perf_counter() - began)
+            best = max(best, speed)
     return best
 
 

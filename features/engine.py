@@ -1,6 +1,5 @@
 """A frozen encoder at work: passages in, every layer's states out."""
 
-import platform
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
@@ -14,7 +13,8 @@ from .checkpoint import locate
 from .devices import pick_device, pick_precision
 from .errors import DeadpanError, log
 from .int8 import quantize
-from .packed import PackedPass, can_pack, limit_kernel_cache, prepack
+from .onednn import has_onednn, limit_kernel_cache, prepack, reroute_linears
+from .packed import PackedPass, can_pack
 from .padded import PaddedPass
 from .pretrained import load_config, load_model, load_tokenizer
 from .state_set import Compute, StateSet
@@ -47,7 +47,7 @@ class Engine:
                 f'token_layers is {list(state_set.token_layers)}, but "{state_set.encoder}" stops '
                 f"at layer {self.n_layers}. Use layers from 0 to {self.n_layers}."
             )
-        has_int8 = can_pack(self.config) and _has_onednn(self.device)
+        has_int8 = can_pack(self.config) and has_onednn(self.device)
         if state_set.precision == "int8" and not has_int8:
             raise DeadpanError(
                 f'int8 runs BERT, RoBERTa and ALBERT on an x86 CPU, but "{state_set.encoder}" is '
@@ -83,15 +83,18 @@ class Engine:
         is_int8 = self.state_set.precision == "int8"
         dtype = torch.float32 if is_int8 else getattr(torch, self.state_set.precision)
         model = load_model(self.checkpoint, dtype=dtype).to(self.device)
+        suits_onednn = dtype == torch.float32 and has_onednn(self.device)
+        limit_kernel_cache()
         if not can_pack(self.config):
+            if suits_onednn:
+                reroute_linears(model)
             return PaddedPass(model, self.n_layers)
         packed = PackedPass(model, self.n_layers)
-        limit_kernel_cache()
         # So that weights are freed as they are replaced.
         del model
         if is_int8:
             quantize(packed, self.framer.tokenizer)
-        elif dtype == torch.float32 and _has_onednn(self.device):
+        elif suits_onednn:
             packed.replace_products(prepack)
         return packed
 
@@ -152,11 +155,6 @@ class Engine:
                 "and storage to float32 for it. If they are already, its weights are damaged."
             )
         return {name: states.cpu().numpy() for name, states in kept.items()}
-
-
-def _has_onednn(device: torch.device) -> bool:
-    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    return device.type == "cpu" and is_x86 and torch.backends.mkldnn.is_available()
 
 
 def join_entries(parts: Sequence[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:

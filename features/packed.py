@@ -4,7 +4,6 @@ transformers runs these models unpadded only through the flash-attn package, and
 layer at once. This pass lays a batch's tokens end to end, and yields each layer as it is made.
 """
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -123,19 +122,6 @@ class PackedPass:
             return torch.cat(mixed) if len(mixed) > 1 else mixed[0]
 
         return attend
-
-
-def limit_kernel_cache() -> None:
-    """oneDNN keeps kernels for a thousand shapes, and nearly every packed batch has new ones."""
-    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(cache, "32")
-
-
-def prepack(linear: nn.Linear) -> Product:
-    """Lay a float32 weight out for the CPU's kernels once, rather than in every product."""
-    # These are the operators that torch.compile would choose, without its warm-up.
-    weight, bias = torch.ops.mkldnn._reorder_linear_weight(linear.weight, 1024), linear.bias.clone()
-    return lambda states: torch.ops.mkldnn._linear_pointwise(states, weight, bias, "none", [], "")
 
 
 def _bert_block(layer: Any, config: Any) -> Block:

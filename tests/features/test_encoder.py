@@ -16,6 +16,7 @@ from transformers import AutoModel, AutoTokenizer
 from deadpan.features import DeadpanError, Encoder, StatesTransformer, packed
 from deadpan.features.engine import Engine
 from deadpan.features.live import encode_rows
+from deadpan.features.onednn import has_onednn
 from deadpan.features.state_set import Compute, StateSet
 from deadpan.features.threads import Thread
 from helpers import ARCHITECTURES, FILLER, make_threads
@@ -76,6 +77,17 @@ def test_the_joint_view_equals_a_plain_pair(encoders, name):
     np.testing.assert_allclose(
         states.tokens(2)[: states.offsets()[1]], expected[2, split:], atol=2e-5
     )
+
+
+@pytest.mark.skipif(not has_onednn(torch.device("cpu")), reason="needs oneDNN on x86")
+@pytest.mark.parametrize("name", ["roberta", "modernbert"])
+def test_the_layers_products_go_through_onednn(encoders, name):
+    encoder = Encoder(encoders[name], device="cpu")
+    with torch.profiler.profile() as profile:
+        encoder.pooled(TEXTS)
+    operators = [event.name for event in profile.events()]
+    assert operators.count("mkldnn::_linear_pointwise") == 3 * 4
+    assert "aten::linear" not in operators
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)

@@ -1,0 +1,43 @@
+"""Float32 matrix products through oneDNN. On AMD processors torch's default can be half as fast."""
+
+import os
+import platform
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+
+def has_onednn(device: torch.device) -> bool:
+    """Say whether the device is an x86 CPU for which torch has oneDNN."""
+    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    return device.type == "cpu" and is_x86 and torch.backends.mkldnn.is_available()
+
+
+def limit_kernel_cache() -> None:
+    """oneDNN keeps kernels for a thousand shapes, and nearly every packed batch has new ones."""
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "32")
+
+
+def prepack(linear: nn.Linear) -> Callable[[Tensor], Tensor]:
+    """Lay a float32 weight out for the CPU's kernels once, rather than in every product."""
+    weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight, 1024)
+    return partial(_multiply, weight, linear.bias.clone())
+
+
+def reroute_linears(model: nn.Module) -> None:
+    """Send any model's linear layers through oneDNN.
+
+    The weights keep their layout: some models read them, and a second copy would double memory.
+    """
+    for module in model.modules():
+        # A subclass may compute something else.
+        if type(module) is nn.Linear:
+            module.forward = partial(_multiply, module.weight, module.bias)
+
+
+def _multiply(weight: Tensor, bias: Tensor | None, input: Tensor) -> Tensor:
+    # This is the operator that torch.compile would choose, without its warm-up.
+    return torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")
