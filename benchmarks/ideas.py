@@ -23,6 +23,7 @@ from transformers import AutoModelForMaskedLM, AutoTokenizer
 from deadpan.pipeline.scaling import average_layers, fit_scaler
 from deadpan.pipeline.thresholds import to_logits
 from deadpan.stages.params import load_params
+from surprise import measure_surprise
 from trials import Encoded, Trials
 
 PROMPT = "The tone of this reply is {mask}."
@@ -89,9 +90,27 @@ class Ideas:
         heads = [self.mix, self.base.fit(seed=1), self.base.fit(seed=2)]
         return expit(to_logits(np.array(heads)).mean(axis=0))
 
-    def add(self, head: np.ndarray) -> Trial:
+    @cached_property
+    def entailment(self) -> tuple[np.ndarray, float]:
+        return self.fit_encoder("facebook/bart-large-mnli")
+
+    @cached_property
+    def decoder(self) -> tuple[np.ndarray, float]:
+        return self.fit_encoder("HuggingFaceTB/SmolLM2-360M")
+
+    def fit_encoder(self, name: str) -> tuple[np.ndarray, float]:
+        """Return a layer-weight head on another encoder, and the GFLOP that it takes."""
+        encoded = self.trials.encode(encoder=name)
+        return encoded.fit(), encoded.gflop
+
+    def add(self, head: np.ndarray, extra_gflop: float = 0) -> Trial:
         self.added.append(head)
-        return Trial(self.trials.stack(self.mix, head), self.trials.stack(self.mix))
+        return Trial(self.trials.stack(self.mix, head), self.trials.stack(self.mix), extra_gflop)
+
+    def add_to_best(self, head: np.ndarray, extra_gflop: float) -> Trial:
+        """Compare with the stack of the preset `best`."""
+        best = self.trials.read_heads("best")
+        return Trial(self.trials.stack(*best, head), self.trials.stack(*best), extra_gflop)
 
     def add_on_top(self, *heads: np.ndarray) -> Trial:
         """Compare with a stack that has the two best ideas already: attention and n-grams."""
@@ -176,6 +195,21 @@ class Ideas:
 
         return Trial(regress(0), regress(None))
 
+    def try_sentiment_encoder(self) -> Trial:
+        name = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+        return self.add(*self.fit_encoder(name))
+
+    def try_entailment_encoder(self) -> Trial:
+        return self.add(*self.entailment)
+
+    def try_decoder(self) -> Trial:
+        return self.add(*self.decoder)
+
+    def try_surprise(self) -> Trial:
+        threads = self.trials.cleaned.styled.threads
+        summaries, gflop = measure_surprise(threads, "HuggingFaceTB/SmolLM2-135M")
+        return self.add(self.base.probe(summaries), gflop)
+
     def try_last_eight_tokens_on_top(self) -> Trial:
         return self.add_on_top(self.mix, self.ending)
 
@@ -184,6 +218,12 @@ class Ideas:
 
     def try_three_seeds_on_top(self) -> Trial:
         return self.add_on_top(self.averaged)
+
+    def try_entailment_encoder_added_to_best(self) -> Trial:
+        return self.add_to_best(*self.entailment)
+
+    def try_decoder_added_to_best(self) -> Trial:
+        return self.add_to_best(*self.decoder)
 
 
 def main(output: Path, names: list[str], scratch: Path) -> None:

@@ -1,5 +1,6 @@
 """Out-of-fold predictions on a workspace's training rows, and paired comparisons of them."""
 
+import csv
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -26,6 +27,8 @@ from deadpan.stages.clean import Cleaned, choose_rows, clean_rows, list_labels
 from deadpan.stages.corpora import add_second_corpus, read_corpus
 from deadpan.stages.params import Params
 from deadpan.stages.split import assign_roles, deal_folds
+
+RESULTS = Path(__file__).parents[1] / "results"
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,18 @@ class Trials:
         states, responses = open_states(path), [row.response for row in corpus.threads]
         inputs = Inputs(states, features, responses, np.arange(len(features)))
         return Encoded(state_set, inputs, folds, count_flop(states) / 1e9)
+
+    def read_heads(self, preset: str) -> list[np.ndarray]:
+        """Return the heads' out-of-fold probabilities from a preset's kept run on this corpus."""
+        site = self.params.corpus.name.removeprefix("figlang-")
+        path = RESULTS / f"{site}-{preset}" / "out_of_fold.csv"
+        with path.open(encoding="utf-8", newline="") as file:
+            rows = list(csv.DictReader(file))
+        own = [(row.id, fold) for row, fold in zip(self.rows.train, self.folds.folds, strict=True)]
+        if [(row["id"], int(row["fold"])) for row in rows] != own:
+            raise SystemExit(f"{path} has other rows or folds. Use its seed, cleaning and split.")
+        names = [name for name in rows[0] if name.startswith("head:")]
+        return [np.array([float(row[name]) for row in rows]) for name in names]
 
     def stack(self, *heads: np.ndarray) -> np.ndarray:
         """Return the pipeline's stack of some heads, out of fold."""
