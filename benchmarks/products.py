@@ -1,6 +1,6 @@
 """CPU libraries on the four matrix products of one RoBERTa-base layer.
 
-The products are over nine tenths of extraction, so a library that doesn't win here can't win there.
+The products are most of extraction, so a library that doesn't win here can't win there.
 """
 
 import statistics
