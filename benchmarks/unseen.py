@@ -38,7 +38,7 @@ def load_rows() -> tuple[Corpus, dict[str, np.ndarray], dict[str, np.ndarray]]:
     """Return the corpus, the folds' table, and the training rows of each part that is left out."""
     corpus, parts = Corpus.load(layout.THREADS), load_params().corpus.parts
     sources = np.array([row.corpus for row in corpus.train])
-    rows = {name: np.flatnonzero(sources == name) for name, p in parts.items() if not p.always}
+    rows = {n: np.flatnonzero(sources == n) for n, part in parts.items() if part.can_be_left_out}
     return corpus, read_table(layout.FOLDS, corpus.without_test().keys), rows
 
 

@@ -24,6 +24,8 @@ class Thread:
     """The name and value of each of the user's own features: a number, a category or None."""
     corpus: str = ""
     """The corpus that the row is from, where several are mixed."""
+    grade: float | None = None
+    """A teacher's probability of sarcasm, where the params ask for one."""
 
 
 def name_label(label: bool | None, names: Sequence[str] | None = None) -> str | None:

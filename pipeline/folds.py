@@ -8,7 +8,7 @@ import numpy as np
 from ..features.errors import DeadpanError
 
 # The names of the fields of `Folds` in a table.
-COLUMNS = ("label", "group", "fold", "weight", "is_extra", "part", "kept_back")
+COLUMNS = ("label", "group", "fold", "weight", "is_extra", "part", "kept_back", "target")
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,15 @@ class Folds:
     """The number of each row's corpus; -1 where it stays out of means over the corpora."""
     kept_back: np.ndarray
     """The weight of a row that only the stacker learns from, and 0 for any other."""
+    targets: np.ndarray
+    """What a neural head learns to give: the label, or its mix with a teacher's grade."""
 
     @classmethod
     def of(cls, labels: np.ndarray, groups: np.ndarray, folds: np.ndarray) -> "Folds":
         """Make the folds of one corpus's own rows, which all weigh the same."""
         zeros = np.zeros(len(labels))
-        return cls(labels, groups, folds, zeros + 1, zeros.astype(bool), zeros.astype(int), zeros)
+        is_extra, parts = zeros.astype(bool), zeros.astype(int)
+        return cls(labels, groups, folds, zeros + 1, is_extra, parts, zeros, labels.astype(float))
 
     def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield each fold's training rows and held-out rows."""

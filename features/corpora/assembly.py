@@ -16,6 +16,7 @@ from .catalogue import CORPORA
 from .corpus import Corpus
 from .corrections import read_corrections
 from .options import AugmentParams, CorpusParams, Part
+from .sources.teacher import add_grades
 
 _GOOD_ID = regex.compile(r"[^\p{Cc}\p{Cs}]{1,200}")
 _TEST_FOLDS = {"test", "testing"}
@@ -28,6 +29,7 @@ def read_corpus(params: CorpusParams) -> Corpus:
     _refuse_overlap({f"corpus.parts.{key}": part for key, part in parts.items()})
     for key, part in parts.items():
         read, prefix = _read_part(part), f"{key}:" if params.parts else ""
+        read = _grade(read, key) if part.teacher else read
         for rows, found in zip(whole.splits.values(), read.splits.values(), strict=True):
             rows.extend(replace(row, id=prefix + row.id, corpus=key) for row in found)
         names.add(read.label_names)
@@ -75,6 +77,7 @@ def _describe_part(key: str, part: Part) -> dict[str, Any]:
         "credit": entry.credit if entry else "",
         "licence": entry.licence if entry else "",
         "weight": part.weight,
+        "teacher": part.teacher,
     }
 
 
@@ -91,6 +94,16 @@ def _read_part(part: Part) -> Corpus:
     if part.test:
         corpus.test.extend(_read_file(Path(part.test).expanduser(), part.reading, "optional")[0])
     return corpus
+
+
+def _grade(corpus: Corpus, key: str) -> Corpus:
+    train = add_grades(corpus.train)
+    if all(row.grade is None for row in train):
+        raise DeadpanError(
+            f"corpus.parts.{key} has teacher, but the teacher graded none of its rows.\n"
+            "Remove it: there are grades for the public corpora alone."
+        )
+    return replace(corpus, train=train)
 
 
 def follow_published_split(rows: list[Thread]) -> Corpus:

@@ -10,6 +10,7 @@ from .sources.figlang import read_figlang
 from .sources.goemotions import read_goemotions
 from .sources.isarcasmeval import read_isarcasmeval
 from .sources.lewidi import read_csc, read_multipico
+from .sources.teacher import read_reddit_turns
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,12 @@ CORPORA = {
         "GoEmotions' Reddit comments are all taken as sincere, though a few are not. Those with "
         "`/s` are left out, and masked names and religions are filled in at random.",
         has_context=False,
+    ),
+    "reddit-turns": Entry(
+        read_reddit_turns,
+        "Ghosh, Vajpayee and Muresan, FigLang 2020",
+        "none stated",
+        "The turns from FigLang Reddit's contexts are model-labelled.",
     ),
     "contrast": Entry(
         read_contrast,

@@ -16,6 +16,7 @@ NamedCorpus = Literal[
     "csc",
     "multipico",
     "goemotions",
+    "reddit-turns",
     "contrast",
 ]
 # Their rows share short responses by design, which must not join their groups.
@@ -33,12 +34,19 @@ class Part(Settings):
     weight: PositiveFloat = 1
     balance: bool = False
     drop_context: float = Field(default=0, ge=0, le=1)
+    teacher: float = Field(default=0, ge=0, le=1)
     always: bool = False
+    extra: bool = False
 
     @model_validator(mode="after")
     def _check_files(self) -> Self:
         _check_files(self.name, self.train, self.test)
         return self
+
+    @property
+    def can_be_left_out(self) -> bool:
+        """Say whether the part can be a fold, and counts in means over the parts."""
+        return not (self.always or self.extra)
 
 
 class CorpusParams(Settings):
@@ -76,8 +84,10 @@ class CorpusParams(Settings):
             raise ValueError("label_names must be two different names, the sarcastic one last.")
         if self.parts and self.reading != Reading():
             raise ValueError("each part has its own reading. Move reading there.")
-        if self.parts and all(part.always for part in self.parts.values()):
-            raise ValueError("every part has always: true. Remove it from those to be left out.")
+        if self.parts and not any(part.can_be_left_out for part in self.parts.values()):
+            raise ValueError(
+                "every part has always: true or extra: true. Remove it from those to be left out."
+            )
         return self
 
     def list_parts(self) -> dict[str, Part]:

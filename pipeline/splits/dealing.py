@@ -57,7 +57,7 @@ def warn_of_crossing(rows: Sequence[Thread], n_train: int, corpus: CorpusParams)
 
 
 def _number_parts(rows: Sequence[Thread], corpus: CorpusParams) -> np.ndarray:
-    left_out = [key for key, part in corpus.list_parts().items() if not part.always]
+    left_out = [key for key, part in corpus.list_parts().items() if part.can_be_left_out]
     numbers = {key: number for number, key in enumerate(left_out)}
     return np.array([numbers.get(row.corpus, -1) for row in rows], int)
 
@@ -67,7 +67,7 @@ def _deal_by_corpus(parts: np.ndarray, groups: np.ndarray, seed: int) -> np.ndar
     if (n_folds := parts.max() + 1) < 3:
         raise DeadpanError(
             f"split.by is corpus, but {n_folds} part(s) can be left out, and it takes three.\n"
-            "List more under corpus.parts, without always: true, or set split.by to group."
+            "List more under corpus.parts, without always or extra, or set split.by to group."
         )
     dealt = np.empty(groups.max() + 1, int)
     loose = np.random.default_rng(seed).permutation(np.unique(groups[parts < 0]))

@@ -1,4 +1,4 @@
-"""What each part's `weight`, `balance` and `drop_context` do to its training rows."""
+"""What a part's `weight`, `balance`, `teacher` and `drop_context` do to its training rows."""
 
 import zlib
 from collections.abc import Sequence
@@ -13,7 +13,16 @@ from ...features.corpora.options import CorpusParams
 from ...features.threads import Thread
 
 
-def weigh_rows(rows: Sequence[Thread], labels: np.ndarray, params: CorpusParams) -> np.ndarray:
+def mix_targets(rows: Sequence[Thread], labels: np.ndarray, params: CorpusParams) -> np.ndarray:
+    """Move each graded row's label towards the teacher's grade, by its part's `teacher`."""
+    parts, targets = params.list_parts(), labels.astype(float)
+    for place, row in enumerate(rows):
+        if row.grade is not None and row.corpus in parts:
+            targets[place] += parts[row.corpus].teacher * (row.grade - targets[place])
+    return targets
+
+
+def weigh_rows(rows: Sequence[Thread], targets: np.ndarray, params: CorpusParams) -> np.ndarray:
     """Weigh the parts' training rows and their own extra rows. Any other row weighs 1."""
     weights = np.ones(len(rows))
     for key, part in params.list_parts().items():
@@ -21,11 +30,11 @@ def weigh_rows(rows: Sequence[Thread], labels: np.ndarray, params: CorpusParams)
         weights[places] = part.weight
         places = [n for n in places if not rows[n].id.startswith(SHORTENED)]
         if part.balance and places:
-            weights[places] *= balance([rows[n] for n in places], labels[places])
+            weights[places] *= balance([rows[n] for n in places], targets[places])
     return weights
 
 
-def balance(rows: Sequence[Thread], labels: np.ndarray) -> np.ndarray:
+def balance(rows: Sequence[Thread], targets: np.ndarray) -> np.ndarray:
     """Give weights that average 1, by which neither length nor having a context tells the label.
 
     A row weighs as much as the other label's share of its stratum. Unlike the inverse of its own
@@ -34,8 +43,8 @@ def balance(rows: Sequence[Thread], labels: np.ndarray) -> np.ndarray:
     lengths = np.array([len(row.response) for row in rows])
     terciles = np.searchsorted(np.quantile(lengths, [1 / 3, 2 / 3]), lengths)
     strata = 3 * np.array([any(row.context) for row in rows]) + terciles
-    shares = np.bincount(strata, labels)[strata] / np.bincount(strata)[strata]
-    weights = np.where(labels, 1 - shares, shares)
+    shares = np.bincount(strata, targets)[strata] / np.bincount(strata)[strata]
+    weights = targets * (1 - shares) + (1 - targets) * shares
     return weights / weights.mean() if weights.any() else np.ones(len(rows))
 
 

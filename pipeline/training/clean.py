@@ -16,7 +16,7 @@ from ...features.threads import Thread
 from ..recipe import Params
 from ..scoring.slices import find_slices
 from ..splits.dealing import warn_of_crossing
-from ..splits.extras import find_safe_extras
+from ..splits.extras import find_safe_extras, set_extra_parts_apart
 from ..splits.holdout import choose_test_rows
 from ..splits.weights import drop_contexts
 
@@ -86,15 +86,17 @@ def choose_rows(natural: Corpus, params: Params, *, holds_out: bool = True) -> C
 def arrange_rows(raw: Corpus, cleaned: Cleaned, choice: Choice, params: Params) -> Cleaned:
     """Keep the chosen rows, correct their labels, and drop contexts and add rows as asked."""
     chosen = Cleaned(*map(choice.apply, cleaned))
-    is_safe, corrected = find_safe_extras(chosen.natural), correct_labels(choice.apply(raw))
+    corrected = correct_labels(choice.apply(raw))
 
     def revise(corpus: Corpus) -> Corpus:
         pairs = zip(corpus.threads, corrected.threads, strict=True)
         corpus = refill(corpus, [replace(row, label=right.label) for row, right in pairs])
-        extra = list(compress(corpus.extra, is_safe))
-        return replace(corpus, extra=extra, corrections=corrected.corrections)
+        return replace(corpus, corrections=corrected.corrections)
 
-    cleaned = Cleaned(*drop_contexts(corrected, [revise(c) for c in chosen], params.corpus))
+    dropped = drop_contexts(corrected, [revise(c) for c in chosen], params.corpus)
+    cleaned = Cleaned(*(set_extra_parts_apart(corpus, params.corpus) for corpus in dropped))
+    is_safe = find_safe_extras(cleaned.natural)
+    cleaned = Cleaned(*(replace(c, extra=list(compress(c.extra, is_safe))) for c in cleaned))
     if not params.augment.labels:
         return cleaned
     has_turn = [bool(row.context and row.context[-1]) for row in cleaned.natural.train]

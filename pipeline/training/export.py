@@ -51,6 +51,6 @@ def export_detector(
 
 def _keep_scores(stack: Mapping[str, Any], params: Params) -> dict[str, Any]:
     """Keep the cross-validated scores, with those of each part that counts in their mean."""
-    parts = [name for name, part in params.corpus.parts.items() if not part.always]
+    parts = [name for name, part in params.corpus.parts.items() if part.can_be_left_out]
     corpora = {name: stack[f"cv_{name}"] for name in parts if f"cv_{name}" in stack}
     return stack["cv"] | ({"corpora": corpora} if corpora else {})

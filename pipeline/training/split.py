@@ -10,7 +10,7 @@ from ..folds import Folds, halve
 from ..recipe import Params
 from ..splits.dealing import deal, group_rows
 from ..splits.extras import add_extra_rows
-from ..splits.weights import weigh_rows
+from ..splits.weights import mix_targets, weigh_rows
 
 
 def deal_folds(corpus: Corpus, labels: np.ndarray, params: Params) -> Folds:
@@ -24,11 +24,14 @@ def assign_roles(folds: Folds, corpus: Corpus, labels: np.ndarray, params: Param
     Their labels come last.
     """
     rows, n_train = corpus.train + corpus.extra, len(corpus.train)
-    weights = weigh_rows(rows, labels, params.corpus)
+    targets = mix_targets(rows, labels, params.corpus)
+    weights = weigh_rows(rows, targets, params.corpus)
     weights[[row.corpus == SECOND for row in rows]] = params.augment.corpus_weight
-    folds = replace(folds, weights=weights[:n_train])
+    folds = replace(folds, weights=weights[:n_train], targets=targets[:n_train])
     folds = halve(folds, params.seed) if params.split.halves else folds
     if not corpus.extra:
         return folds
     groups = group_rows(rows, params.corpus, params.split.version)
-    return add_extra_rows(folds, corpus, labels[n_train:], weights[n_train:], groups)
+    extra = Folds.of(labels[n_train:], groups[n_train:], np.full(len(corpus.extra), -1))
+    extra = replace(extra, weights=weights[n_train:], targets=targets[n_train:])
+    return add_extra_rows(folds, extra, corpus, groups[:n_train], params.corpus)

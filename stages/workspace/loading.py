@@ -20,6 +20,8 @@ def load_material() -> Material:
 def load_folds(corpus: Corpus) -> Folds:
     """Read the folds of the training rows and then the extra rows."""
     table = read_table(layout.FOLDS, corpus.without_test().keys)
+    # A table from before there were targets has the labels alone.
+    table.setdefault("target", table["label"].astype(float))
     return Folds(*(table[name] for name in COLUMNS))
 
 
