@@ -56,13 +56,14 @@ def is_int8_faster() -> bool:
     return bool(torch.cpu.get_capabilities().get("avx2"))
 
 
-def pick_training_dtype(name: str, device: torch.device) -> torch.dtype:
-    """Resolve "auto" to bfloat16 where the hardware multiplies in it, and else to float32."""
+def pick_training_precision(name: str, device: torch.device, *, has_int8: bool) -> str:
+    """Resolve "auto" to the quickest of int8, bfloat16 and float32 on this hardware."""
     if name != "auto":
-        return getattr(torch, name)
+        return name
     if device.type == "cuda":
-        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        abilities = torch.cpu.get_capabilities() if device.type == "cpu" else {}
-        is_native = abilities.get("avx512_bf16") or abilities.get("amx_bf16")
-    return torch.bfloat16 if is_native else torch.float32
+        return "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float32"
+    abilities = torch.cpu.get_capabilities() if device.type == "cpu" else {}
+    # With AMX the products are so quick that quantising would cost more than it saves.
+    if has_int8 and is_int8_faster() and not abilities.get("amx_bf16"):
+        return "int8"
+    return "bfloat16" if abilities.get("avx512_bf16") or abilities.get("amx_bf16") else "float32"

@@ -35,6 +35,11 @@ class HeadOptions(Settings):
         """Count the encoder's layers that the head runs itself, beyond the cached ones."""
         return 0
 
+    @property
+    def has_shared_start(self) -> bool:
+        """Say whether the folds' models all start from one, of the rows that are in no fold."""
+        return False
+
     def bind(self, state_set: StateSet) -> Self:
         """Fill in the defaults that depend on the state set; raise if it lacks something."""
         # In the joint view the response's tokens have already read the context.
@@ -69,6 +74,8 @@ class Head(ABC, Generic[Options]):
     options_type: ClassVar[type[HeadOptions]] = HeadOptions
     is_slow: ClassVar[bool] = False
     """Whether each finished fold is worth keeping on disk, for a run that is killed."""
+    start: Mapping[str, np.ndarray] | None = None
+    """With a shared start, that model's `dump`; None in that model itself."""
 
     def __init__(self, options: Options, device: str) -> None:
         self.options, self.device = options, device

@@ -34,10 +34,12 @@ class FoldedHead:
         """
         kind = find_head(options.kind)
         checkpoints = Checkpoints(options, inputs, folds, device) if kind.is_slow else None
+        start, nobody = None, np.zeros(0, int)
 
         def train(rows: np.ndarray, held_out: np.ndarray, seed: int) -> tuple[Head[Any], Any]:
             """Return a model of the rows, and its log-odds for the held-out ones."""
             model, rows = kind(options, device), rows[folds.weights[rows] > 0]
+            model.start = start
 
             def fit() -> np.ndarray:
                 model.fit(inputs.take(rows), folds.take(rows), seed)
@@ -51,6 +53,9 @@ class FoldedHead:
             return model, logits
 
         models, logits, splits = [], np.zeros(len(inputs)), list(folds)
+        last_seed = seed * 1000 + options.repeats * len(splits)
+        if options.has_shared_start:
+            start = train(_find_shared_rows(folds, options), nobody, last_seed + 1)[0].dump()
         with show_progress(options.kind, len(splits), "folds") as bar:
             for fold, (others, members) in enumerate(splits):
                 held_out = members[~folds.is_extra[members]]
@@ -59,8 +64,7 @@ class FoldedHead:
                     logits[held_out] += own / options.repeats
                     models.append(model)
                 bar.update()
-        rows, last_seed = np.arange(len(inputs)), seed * 1000 + len(models)
-        models = kind.join(models, lambda: train(rows, rows[:0], last_seed)[0])
+        models = kind.join(models, lambda: train(np.arange(len(inputs)), nobody, last_seed)[0])
         if checkpoints:
             checkpoints.clear()
         return cls(options, models), _to_probabilities(logits[~folds.is_extra], options)
@@ -107,6 +111,17 @@ class FoldedHead:
         for fold, model in enumerate(models):
             model.restore(by_fold[fold])
         return cls(options, models)
+
+
+def _find_shared_rows(folds: Folds, options: HeadOptions) -> np.ndarray:
+    rows = np.flatnonzero((folds.folds < 0) & (folds.weights > 0))
+    if len(np.unique(folds.labels[rows])) < 2:
+        raise DeadpanError(
+            f'the {options.kind} head on "{options.states}" has shared_epochs, which takes extra '
+            "rows of both labels that are in no fold.\n"
+            "Name an augment.corpus, give a part extra: true, or remove shared_epochs."
+        )
+    return rows
 
 
 def _to_probabilities(logits: np.ndarray, options: HeadOptions) -> np.ndarray:

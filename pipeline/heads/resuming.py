@@ -27,7 +27,7 @@ class Checkpoints:
         code = fingerprint(find_kind(options.kind))
         what: list[Any] = [options.model_dump(), dict(inputs.states.about), device, code]
         digest = hashlib.sha256(json.dumps([*what, list(inputs.responses)]).encode())
-        for array in (inputs.places, inputs.features, folds.labels, folds.folds, folds.weights):
+        for array in (inputs.places, inputs.features, folds.targets, folds.folds, folds.weights):
             digest.update(np.ascontiguousarray(array).tobytes())
         self.folder = training_folder() / digest.hexdigest()[:32]
 

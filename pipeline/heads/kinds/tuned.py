@@ -1,22 +1,24 @@
 """A trainable copy of the encoder's next layers, on one layer's cached token states."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Literal, Self
 
 import numpy as np
 import torch
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from ....features.encoding.devices import pick_device, pick_training_dtype
-from ....features.encoding.forward.onednn import limit_kernel_cache
+from ....features.encoding.devices import pick_device, pick_training_precision, reuse_freed_memory
+from ....features.encoding.forward.onednn import has_onednn, limit_kernel_cache
 from ....features.encoding.forward.packed import Block, attend_by_length
 from ....features.encoding.forward.upper import load_blocks
 from ....features.encoding.state_set import StateSet
 from ....features.errors import DeadpanError
 from ...folds import Folds
 from ..inputs import Inputs
+from ..nn.frozen_int8 import FrozenInt8
 from ..nn.neural import NeuralHead
 from ..nn.poolings import AttentionNetwork, MeanNetwork
 from ..nn.tokens import sample_rows
@@ -36,11 +38,13 @@ class Options(nextvlad.Options):
     rank: PositiveInt | None = 8
     pooling: Literal["mean", "attention", "nextvlad"] = "mean"
     merge: Literal["average", "refit", "none"] = "average"
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16", "int8"] = "auto"
     tuning_rate: PositiveFloat | None = None
     learning_rate: PositiveFloat = 5e-4
     weight_decay: NonNegativeFloat = 0.01
     epochs: PositiveInt = 2
+    shared_epochs: NonNegativeInt = 0
+    shared_weight: NonNegativeFloat = 1
     batch_size: PositiveInt = 16
     storage: Literal["float32", "float16"] = "float16"
     passage: tuple[str, ...] = ()
@@ -49,6 +53,10 @@ class Options(nextvlad.Options):
     @property
     def n_own_layers(self) -> int:
         return self.depth
+
+    @property
+    def has_shared_start(self) -> bool:
+        return self.shared_epochs > 0
 
     def bind(self, state_set: StateSet) -> Self:
         """Default to pooling the response, and to a rate that suits the way of tuning."""
@@ -83,11 +91,15 @@ class TunedHead(NeuralHead[Options, Network]):
     options_type = Options
     is_slow, longest_gradient = True, 5.0
     _is_fold_model = False
-    _merged: tuple[list[Block], int] | None = None
+    _changed: tuple[list[Block], int] | None = None
 
     def fit(self, inputs: Inputs, rows: Folds, seed: int) -> None:
         self._is_fold_model = True
         limit_kernel_cache()
+        reuse_freed_memory()
+        if self.start is not None:
+            shares = np.where(rows.folds < 0, self.options.shared_weight, 1)
+            rows = replace(rows, weights=rows.weights * shares)
         super().fit(inputs, rows, seed)
         for module in self.network.modules():
             if isinstance(module, LinearChange):
@@ -114,6 +126,10 @@ class TunedHead(NeuralHead[Options, Network]):
         settled.restore(arrays)
         settled.restore(settled.dump())
         return settled
+
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
+        super().restore(arrays)
+        self._changed = None
 
     def measure(self, inputs: Inputs) -> tuple[int, ...]:
         expand: Any = self._load_layers(inputs)[0][0].expand
@@ -167,7 +183,11 @@ class TunedHead(NeuralHead[Options, Network]):
         return logits, vectors
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_merged": None}
+        return self.__dict__ | {"_changed": None}
+
+    def _count_epochs(self) -> int:
+        is_shared = self.options.has_shared_start and self.start is None
+        return self.options.shared_epochs if is_shared else self.options.epochs
 
     def _deal(self, rows: Folds, size: int, shuffler: np.random.Generator) -> Any:
         """Visit each row as often as its weight says, so that a light row costs little time."""
@@ -184,9 +204,20 @@ class TunedHead(NeuralHead[Options, Network]):
             for part, rate in rates.items()
         ]
 
+    def _pick_precision(self) -> str:
+        name, device = self.options.precision, pick_device(self.device)
+        if not self._is_fold_model:
+            return "float32"
+        has_int8 = bool(self.options.rank) and has_onednn(device)
+        if name == "int8" and not has_int8:
+            raise DeadpanError(
+                "a tuned head trains in int8 only with adapters, on an x86 CPU.\n"
+                "Set its precision to auto."
+            )
+        return pick_training_precision(name, device, has_int8=has_int8)
+
     def _pick_dtype(self) -> torch.dtype:
-        precision = self.options.precision if self._is_fold_model else "float32"
-        return pick_training_dtype(precision, pick_device(self.device))
+        return torch.bfloat16 if self._pick_precision() == "bfloat16" else torch.float32
 
     def _load_layers(self, inputs: Inputs) -> tuple[list[Block], int]:
         assert self.options.layer is not None
@@ -196,15 +227,18 @@ class TunedHead(NeuralHead[Options, Network]):
         return load(about["encoder"], about["revision"], layers, *how)
 
     def _change_layers(self, inputs: Inputs) -> tuple[list[Block], int]:
-        if self._merged:
-            return self._merged
+        if self._changed:
+            return self._changed
         blocks, n_heads = self._load_layers(inputs)
         changes: Any = self.network.changes
+        if self._pick_precision() == "int8":
+            blocks = [block.convert(FrozenInt8) for block in blocks]
         if self._is_fold_model:
-            return [c.attach(block) for c, block in zip(changes, blocks, strict=True)], n_heads
-        # A layer at a time, so that its pretrained weights are freed.
-        self._merged = [change.merge_into(blocks.pop(0)) for change in changes], n_heads
-        return self._merged
+            self._changed = [c.attach(b) for c, b in zip(changes, blocks, strict=True)], n_heads
+        else:
+            # A layer at a time, so that its pretrained weights are freed.
+            self._changed = [change.merge_into(blocks.pop(0)) for change in changes], n_heads
+        return self._changed
 
 
 HEAD = TunedHead

@@ -97,22 +97,25 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
         """Train with AdamW, a short warm-up and a linear decay to zero; yield after each epoch."""
         options, device = self.options, pick_device(self.device)
         torch.manual_seed(seed)
-        self.shape = (*self.measure(inputs), inputs.features.shape[1] * options.features)
-        self.network = self.build(*self.shape)
-        self.standardize(inputs)
+        if self.start is None:
+            self.shape = (*self.measure(inputs), inputs.features.shape[1] * options.features)
+            self.network = self.build(*self.shape)
+            self.standardize(inputs)
+        else:
+            self.restore(self.start)
         self.network.to(device)
         size = min(options.batch_size, max(len(inputs) // _MIN_STEPS, _MIN_BATCH))
         shuffler = np.random.default_rng(seed)
-        epochs = [self._deal(rows, size, shuffler) for _ in range(options.epochs)]
+        epochs = [self._deal(rows, size, shuffler) for _ in range(self._count_epochs())]
         n_steps = sum(len(batches) for batches, _ in epochs)
         optimizer, schedule = self._make_optimizer(n_steps)
-        labels, shares, weights = (
+        targets, shares, weights = (
             torch.tensor(column, dtype=torch.float32, device=device)
-            for column in (rows.labels, rows.weights / rows.weights.mean(), epochs[0][1])
+            for column in (rows.targets, rows.weights / rows.weights.mean(), epochs[0][1])
         )
         losses: deque[float] = deque(maxlen=100)
         # Starting from the base rate spares rare classes many steps.
-        self.network.register_buffer("prior", torch.logit((labels * shares).mean()))
+        self.network.register_buffer("prior", torch.logit((targets * shares).mean()))
         with (
             show_progress(options.kind, n_steps, "steps") if self.is_slow else nullcontext() as bar
         ):
@@ -120,7 +123,7 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
                 self.network.train()
                 for batch in batches:
                     loss = functional.binary_cross_entropy_with_logits(
-                        self._forward(inputs.take(batch)), labels[batch], weights[batch]
+                        self._forward(inputs.take(batch)), targets[batch], weights[batch]
                     )
                     optimizer.zero_grad()
                     loss.backward()
@@ -133,6 +136,9 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
                         bar.set_postfix(loss=f"{np.mean(losses):.3f}", refresh=False)
                         bar.update()
                 yield
+
+    def _count_epochs(self) -> int:
+        return self.options.epochs
 
     def _deal(
         self, rows: Folds, size: int, shuffler: np.random.Generator

@@ -34,18 +34,28 @@ class LinearChange(nn.Module):
 
     def forward(self, base: nn.Linear, states: Tensor) -> Tensor:
         """(tokens, in) -> (tokens, out), in the states' precision."""
-        bias = (base.bias + self.bias).to(states.dtype)
         if self.down is None:
+            bias = (base.bias + self.bias).to(states.dtype)
             return functional.linear(states, (base.weight + self.up).to(states.dtype), bias)
-        if self.standard is None:
-            variance, center = torch.var_mean(states.detach().float(), dim=0, correction=0)
-            # A typical dimension keeps its size, so that one rate suits every matrix.
-            typical = variance.median() + 1e-8
-            self.standard = center, (2 * typical / (variance + typical)).sqrt()
-        center, scale = self.standard
+        center, scale = self.standard or self._begin(self.down, states)
         down = (self.down * scale).to(states.dtype)
         narrow = functional.linear(states, down, -(down.float() @ center).to(down))
-        return functional.linear(states, base.weight, bias).addmm_(narrow, self.up.to(narrow).T)
+        # The bias rides in the product, which spares two passes over the output.
+        up = torch.cat([self.up.T, self.bias[None]]).to(narrow)
+        return base(states).addmm_(functional.pad(narrow, (0, 1), value=1), up)
+
+    @torch.no_grad()
+    def _begin(self, down: Tensor, states: Tensor) -> tuple[Tensor, Tensor]:
+        """Fit the standardising. A change that was trained before keeps its effect."""
+        variance, center = torch.var_mean(states.float(), dim=0, correction=0)
+        # A typical dimension keeps its size, so that one rate suits every matrix.
+        typical = variance.median() + 1e-8
+        scale = (2 * typical / (variance + typical)).sqrt()
+        if self.up.any():
+            self.bias.add_(self.up @ (down @ center))
+            down.div_(scale)
+        self.standard = center, scale
+        return self.standard
 
     @torch.no_grad()
     def finish(self) -> None:
