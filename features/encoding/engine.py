@@ -26,6 +26,7 @@ from .forward.onednn import has_onednn, limit_kernel_cache, prepack, reroute_lin
 from .forward.packed import PackedPass
 from .forward.padded import PaddedPass
 from .forward.weights import Weights
+from .halves import map_halves
 from .pretrained import load_model
 from .state_set import Compute, StateSet
 from .tokenizer import Tokenizer, load_tokenizer
@@ -151,7 +152,7 @@ class Engine:
         n_tokens = sum(len(passage) for passage in batch)
         if len(batch) == 1 or n_tokens <= self.batch_tokens:
             try:
-                return self._pool(self.forward(batch), batch)
+                return self._encode_whole(batch)
             except RuntimeError as error:
                 if not is_out_of_memory(error):
                     raise
@@ -174,6 +175,12 @@ class Engine:
                 *(self.framer.n_cut, self.framer.window, self.state_set.encoder),
             )
             self.framer.n_cut = 0
+
+    def _encode_whole(self, batch: Sequence[Passage]) -> dict[str, np.ndarray]:
+        forward = self.forward
+        if self.device.type == "cpu" and isinstance(forward, PackedPass):
+            return join_entries(map_halves(lambda half: self._pool(forward(half), half), batch))
+        return self._pool(forward(batch), batch)
 
     @torch.inference_mode()
     def _pool(self, layers: Iterator[Tensor], batch: Sequence[Passage]) -> dict[str, np.ndarray]:

@@ -55,7 +55,7 @@ class Int8Linear:
             *(levels, 1.0, 0, self.packed, self.scales, self.zero_points),
             *(None, 1.0, 0, torch.float32, "none", [], ""),
         )
-        rest = torch.cat([states[:, self.outliers], low, torch.ones_like(low)], dim=1)
+        rest = torch.cat([states.index_select(1, self.outliers), low, torch.ones_like(low)], dim=1)
         return product.mul_(step).addmm_(rest, self.rest)
 
 
