@@ -58,7 +58,12 @@ def describe_corpus(params: CorpusParams) -> dict[str, Any]:
     rebuild = "Run `dvc repro` in the workspace that made it."
     if params.name in CORPORA:
         rebuild += f" `deadpan init DIR --corpus {params.name} --preset NAME` makes one like it."
-    notes = (CORPORA[part.name].note for part in parts.values() if part.name in CORPORA)
+    notes = [CORPORA[part.name].note for part in parts.values() if part.name in CORPORA]
+    if taught := [key for key, part in parts.items() if part.teacher]:
+        notes.append(
+            f"The heads' targets for {', '.join(taught)} are model-labelled in part or whole, by "
+            "a large language model's grades."
+        )
     name = ", ".join(params.parts) or (Path(params.train).name if params.train else params.name)
     return {
         "name": name,
@@ -77,7 +82,6 @@ def _describe_part(key: str, part: Part) -> dict[str, Any]:
         "credit": entry.credit if entry else "",
         "licence": entry.licence if entry else "",
         "weight": part.weight,
-        "teacher": part.teacher,
     }
 
 

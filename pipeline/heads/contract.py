@@ -36,9 +36,9 @@ class HeadOptions(Settings):
         return 0
 
     @property
-    def has_shared_start(self) -> bool:
-        """Say whether the folds' models all start from one, of the rows that are in no fold."""
-        return False
+    def shared_start(self) -> Self | None:
+        """The options of a model of the rows in no fold, if every fold's is to start from one."""
+        return None
 
     def bind(self, state_set: StateSet) -> Self:
         """Fill in the defaults that depend on the state set; raise if it lacks something."""
@@ -75,7 +75,7 @@ class Head(ABC, Generic[Options]):
     is_slow: ClassVar[bool] = False
     """Whether each finished fold is worth keeping on disk, for a run that is killed."""
     start: Mapping[str, np.ndarray] | None = None
-    """With a shared start, that model's `dump`; None in that model itself."""
+    """The `dump` of the model to go on from, where there is a shared start."""
 
     def __init__(self, options: Options, device: str) -> None:
         self.options, self.device = options, device

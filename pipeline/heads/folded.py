@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import safetensors.numpy
 
-from ...features.errors import DeadpanError
+from ...features.errors import DeadpanError, log
 from ...features.progress import show_progress
 from ..folds import Folds
 from ..odds import expit
@@ -36,7 +36,9 @@ class FoldedHead:
         checkpoints = Checkpoints(options, inputs, folds, device) if kind.is_slow else None
         start, nobody = None, np.zeros(0, int)
 
-        def train(rows: np.ndarray, held_out: np.ndarray, seed: int) -> tuple[Head[Any], Any]:
+        def train(
+            rows: np.ndarray, held_out: np.ndarray, seed: int, options: HeadOptions = options
+        ) -> tuple[Head[Any], Any]:
             """Return a model of the rows, and its log-odds for the held-out ones."""
             model, rows = kind(options, device), rows[folds.weights[rows] > 0]
             model.start = start
@@ -54,8 +56,8 @@ class FoldedHead:
 
         models, logits, splits = [], np.zeros(len(inputs)), list(folds)
         last_seed = seed * 1000 + options.repeats * len(splits)
-        if options.has_shared_start:
-            start = train(_find_shared_rows(folds, options), nobody, last_seed + 1)[0].dump()
+        if options.shared_start and len(shared := _find_shared_rows(folds, options)):
+            start = train(shared, nobody, last_seed + 1, options.shared_start)[0].dump()
         with show_progress(options.kind, len(splits), "folds") as bar:
             for fold, (others, members) in enumerate(splits):
                 held_out = members[~folds.is_extra[members]]
@@ -115,13 +117,13 @@ class FoldedHead:
 
 def _find_shared_rows(folds: Folds, options: HeadOptions) -> np.ndarray:
     rows = np.flatnonzero((folds.folds < 0) & (folds.weights > 0))
-    if len(np.unique(folds.labels[rows])) < 2:
-        raise DeadpanError(
-            f'the {options.kind} head on "{options.states}" has shared_epochs, which takes extra '
-            "rows of both labels that are in no fold.\n"
-            "Name an augment.corpus, give a part extra: true, or remove shared_epochs."
-        )
-    return rows
+    if len(np.unique(folds.labels[rows])) == 2:
+        return rows
+    log.warning(
+        f'the {options.kind} head on "{options.states}" skips its shared_epochs, which take extra '
+        "rows of both labels. Name an augment.corpus, or give a part extra: true."
+    )
+    return rows[:0]
 
 
 def _to_probabilities(logits: np.ndarray, options: HeadOptions) -> np.ndarray:

@@ -91,5 +91,5 @@ def test_general_is_what_made_the_shipped_detector(tmp_path):
     )
     assert params.clean == made.cleaning
     assert set(made.scores["corpora"]) == {
-        n for n, p in params.corpus.parts.items() if not p.always
+        n for n, p in params.corpus.parts.items() if p.can_be_left_out
     }

@@ -55,8 +55,9 @@ class Options(nextvlad.Options):
         return self.depth
 
     @property
-    def has_shared_start(self) -> bool:
-        return self.shared_epochs > 0
+    def shared_start(self) -> Self | None:
+        update = {"epochs": self.shared_epochs, "patience": None}
+        return self.model_copy(update=update) if self.shared_epochs else None
 
     def bind(self, state_set: StateSet) -> Self:
         """Default to pooling the response, and to a rate that suits the way of tuning."""
@@ -184,10 +185,6 @@ class TunedHead(NeuralHead[Options, Network]):
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_changed": None}
-
-    def _count_epochs(self) -> int:
-        is_shared = self.options.has_shared_start and self.start is None
-        return self.options.shared_epochs if is_shared else self.options.epochs
 
     def _deal(self, rows: Folds, size: int, shuffler: np.random.Generator) -> Any:
         """Visit each row as often as its weight says, so that a light row costs little time."""

@@ -106,7 +106,7 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
         self.network.to(device)
         size = min(options.batch_size, max(len(inputs) // _MIN_STEPS, _MIN_BATCH))
         shuffler = np.random.default_rng(seed)
-        epochs = [self._deal(rows, size, shuffler) for _ in range(self._count_epochs())]
+        epochs = [self._deal(rows, size, shuffler) for _ in range(options.epochs)]
         n_steps = sum(len(batches) for batches, _ in epochs)
         optimizer, schedule = self._make_optimizer(n_steps)
         targets, shares, weights = (
@@ -136,9 +136,6 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
                         bar.set_postfix(loss=f"{np.mean(losses):.3f}", refresh=False)
                         bar.update()
                 yield
-
-    def _count_epochs(self) -> int:
-        return self.options.epochs
 
     def _deal(
         self, rows: Folds, size: int, shuffler: np.random.Generator

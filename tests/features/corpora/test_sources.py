@@ -13,7 +13,14 @@ import pytest
 from deadpan.features.corpora.assembly import read_corpus
 from deadpan.features.corpora.catalogue import CORPORA
 from deadpan.features.corpora.options import CorpusParams, NamedCorpus
-from deadpan.features.corpora.sources import download, figlang, goemotions, isarcasmeval, lewidi
+from deadpan.features.corpora.sources import (
+    download,
+    figlang,
+    goemotions,
+    isarcasmeval,
+    lewidi,
+    teacher,
+)
 from deadpan.features.files import cache_folder
 from deadpan.features.threads import Thread
 
@@ -127,3 +134,22 @@ def test_every_contrast_pair_has_both_labels_and_every_row_its_own_id():
     rows = read_corpus(CorpusParams(name="contrast")).train
     assert len({row.id for row in rows}) == len(rows) > 1000
     assert set(Counter(group for group, _ in {(t.group, t.label) for t in rows}).values()) == {2}
+
+
+def test_the_teachers_grades_reach_the_training_rows_and_turns_that_it_read(stock, monkeypatch):
+    row = json.dumps({"label": "SARCASM", "response": "c", "context": ["title", "a", "b"]})
+    name = "reddit/sarcasm_detection_shared_task_reddit_{}.jsonl"
+    stock(figlang.REPOSITORY, {name.format(part): row for part in ("training", "testing")})
+    read = {Thread("", "c", ("b",)): 0.25, Thread("", "a", ("title",)): 0.75}
+    grades = {teacher.hash_post(post): grade for post, grade in read.items()}
+    monkeypatch.setattr(teacher, "_read_grades", lambda: grades)
+    parts = {"figlang-reddit": {"teacher": 0.5}, "reddit-turns": {}}
+    corpus = read_corpus(CorpusParams(name="parts", parts=parts))
+    found = [(row.response, row.context[-1], row.label, row.grade) for row in corpus.train]
+    assert found == [("c", "b", True, 0.25), ("a", "title", True, 0.75)]
+    assert corpus.test[0].grade is None
+
+
+def test_a_teacher_is_refused_for_rows_that_it_never_graded():
+    with pytest.raises(ValueError, match="the teacher graded none of its rows"):
+        read_corpus(CorpusParams(name="parts", parts={"sample": {"teacher": 0.5}}))

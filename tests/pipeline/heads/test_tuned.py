@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from deadpan.features import DeadpanError
 from deadpan.features.encoding.engine import Engine
+from deadpan.features.encoding.forward.onednn import has_onednn
 from deadpan.features.encoding.state_set import Compute, StateSet
 from deadpan.features.files import cache_folder
 from deadpan.features.states.live import encode_rows
@@ -15,12 +17,14 @@ from deadpan.pipeline.heads.contract import parse_head
 from deadpan.pipeline.heads.folded import FoldedHead
 from deadpan.pipeline.heads.inputs import Inputs
 from deadpan.pipeline.heads.kinds.tuned import TunedHead
+from deadpan.pipeline.heads.nn.frozen_int8 import FrozenInt8
 from deadpan.pipeline.heads.nn.tuning import LinearChange, average_weights
 from helpers import make_threads
 
 SMALL = {"kind": "tuned", "states": "tiny", "layer": 0, "depth": 1, "precision": "float32"}
 SMALL |= {"learning_rate": 0.01, "tuning_rate": 0.01, "projection": 16, "hidden": 16, "epochs": 5}
 SMALL |= {"dropout": 0, "token_dropout": 0, "batch_size": 32}
+needs_x86 = pytest.mark.skipif(not has_onednn(torch.device("cpu")), reason="int8 needs x86")
 
 
 def encode(encoder, n_rows=360, seed=0, **changes):
@@ -49,6 +53,7 @@ def test_before_training_the_layers_give_the_encoders_own_states(encoders, name,
         {"rank": None, "tuning_rate": 1e-3, "merge": "refit", "pooling": "attention"},
         {"pooling": "nextvlad", "bilstm": 8, "clusters": 4, "groups": 2, "tuning_rate": 1e-3},
         {"precision": "bfloat16"},
+        pytest.param({"precision": "int8"}, marks=needs_x86),
     ],
 )
 def test_it_learns_and_becomes_one_model_that_survives_saving(encoders, changes):
@@ -97,6 +102,56 @@ def test_a_killed_fit_goes_on_from_its_last_fold_to_the_same_result(encoders, mo
     assert not any((cache_folder() / "training").iterdir())
 
 
+@needs_x86
+def test_int8_products_and_gradients_are_near_the_exact_ones_despite_outliers():
+    torch.manual_seed(0)
+    linear, found = torch.nn.Linear(128, 96).requires_grad_(False), []
+    states, gradient = torch.randn(50, 128), torch.randn(50, 96) * 1e-6
+    states[:, 7] *= 1000
+    gradient[:, 3] *= 1000
+    linear.weight[:, 7] = linear.weight[3] = 0
+    for product in (linear, FrozenInt8(linear)):
+        given = states.clone().requires_grad_()
+        product(given).backward(torch.zeros_like(gradient))
+        (output := product(given)).backward(gradient)
+        found.append((output.detach(), given.grad))
+    for exact, rough in zip(*found, strict=True):
+        assert (rough - exact).norm() < 0.03 * exact.norm()
+
+
+def test_a_trained_change_keeps_its_effect_when_training_goes_on():
+    torch.manual_seed(0)
+    base, change, states = torch.nn.Linear(5, 4), LinearChange(5, 4, 2), torch.randn(30, 5) * 3 + 9
+    torch.nn.init.normal_(change.up)
+    expected = base(states) + states @ (change.up @ change.down).T
+    torch.testing.assert_close(change(base, states), expected, atol=1e-4, rtol=1e-4)
+    change.finish()
+    torch.testing.assert_close(change(base, states), expected, atol=1e-4, rtol=1e-4)
+
+
+def test_every_fold_goes_on_from_one_model_of_the_rows_in_no_fold(encoders):
+    options, inputs, folds = encode(encoders["roberta"], shared_epochs=6, shared_weight=0, epochs=1)
+    is_extra = np.arange(360) >= 120
+    # The folds' own rows weigh almost nothing, so any skill is the shared start's.
+    folds = replace(folds, folds=np.where(is_extra, -1, folds.folds), is_extra=is_extra)
+    folds = replace(folds, weights=np.where(is_extra, 1, 0.03))
+    assert roc_auc_score(folds.labels[:120], FoldedHead.fit(options, inputs, folds, 0)[1]) > 0.65
+
+
+def test_without_rows_in_no_fold_the_shared_epochs_are_skipped_with_a_warning(encoders, caplog):
+    options, inputs, folds = encode(encoders["roberta"], 60, epochs=1)
+    plain = FoldedHead.fit(options, inputs, folds, 0)[1]
+    shared = FoldedHead.fit(options.model_copy(update={"shared_epochs": 3}), inputs, folds, 0)[1]
+    np.testing.assert_array_equal(shared, plain)
+    assert "skips its shared_epochs" in caplog.text
+
+
+def test_it_learns_the_targets_and_not_the_labels(encoders):
+    options, inputs, folds = encode(encoders["roberta"])
+    taught = replace(folds, targets=0.9 - 0.8 * folds.labels)
+    assert roc_auc_score(folds.labels, FoldedHead.fit(options, inputs, taught, 0)[1]) < 0.35
+
+
 def test_a_rows_weight_is_how_often_it_is_visited(encoders):
     options, _, folds = encode(encoders["roberta"], 60)
     folds.weights[:] = [2] * 20 + [0.25] * 40
@@ -108,7 +163,11 @@ def test_a_rows_weight_is_how_often_it_is_visited(encoders):
 
 @pytest.mark.parametrize(
     ("name", "changes", "message"),
-    [("roberta", {"depth": 4}, "up to layer 4, but .* has 3"), ("gpt2", {}, "is gpt2")],
+    [
+        ("roberta", {"depth": 4}, "up to layer 4, but .* has 3"),
+        ("gpt2", {}, "is gpt2"),
+        ("roberta", {"precision": "int8", "rank": None}, "int8 only with adapters"),
+    ],
 )
 def test_layers_that_can_not_be_tuned_are_refused(encoders, name, changes, message):
     with pytest.raises(DeadpanError, match=message):
