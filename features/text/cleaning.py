@@ -70,6 +70,7 @@ _PAPER = Rules(
     (r"(?<=\w)['-](?=\w)|(?<=\b\w)\.(?=\w\b)", ""),
     (r"[\p{P}$+<=>^`|~]++", " "),
 )
+_MANY_MARKS = regex.compile(r"\p{M}{64}")
 _HASHTAG = regex.compile(r"#(\w*?\p{L}\w*+)(?=(.{0,2}))")
 # One step can uncover work for an earlier one, as when dropping a mention joins "isn" and "' t".
 _MAX_PASSES = 8
@@ -106,7 +107,7 @@ def _clean_once(text: str, cleaning: Cleaning) -> str:
     steps = VERSIONS[cleaning.version]
     text = _CHARACTERS.apply(steps.remove_markup(text))
     # Normalising sorts a run of combining marks in quadratic time.
-    if not regex.search(r"\p{M}{64}", text):
+    if not _MANY_MARKS.search(text):
         text = unicodedata.normalize("NFC", text)
     if cleaning.strip_label_tags:
         text = LABEL_TAG.sub(" ", text)

@@ -99,7 +99,9 @@ def expand(text: str) -> str:
 
 
 def _expand_quoted(word: str) -> str:
-    if "'" not in word or word.lower() in _WORDS:
+    if "'" not in word:
+        return _look_up(word)
+    if word.lower() in _WORDS:
         return _expand_word(word)
     core = word.strip("'")
     return word.replace(core, _expand_word(core), 1)

@@ -82,13 +82,14 @@ def _load_segmenter() -> Any:
     newer: dict[str, int] = dict.fromkeys(_NEWER_WORDS.split(), _NEWER_COUNT)
     n_words = float(_N_WORDS + sum(newer.values()))
 
+    @lru_cache(maxsize=50_000)
+    def count(word: str) -> int:
+        return unigrams.count(word) + newer.get(word, 0)
+
     class OfflineSegmenter(Segmenter):
         # The parent's constructor downloads its counts, with no timeout or checksum.
         def __init__(self) -> None:
-            self.L = 20
-
-        def count(self, word: str) -> int:
-            return unigrams.count(word) + newer.get(word, 0)
+            self.L, self.count = 20, count
 
         def condProbWord(self, word: str, prev: str) -> float:
             n_previous = self.count(prev)
