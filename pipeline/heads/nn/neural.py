@@ -20,10 +20,10 @@ from ...folds import Folds
 from ..contract import Head, HeadOptions
 from ..inputs import Inputs
 from .layers import LayerMix
+from .optimizer import Optimizer
 
 # Small corpora get smaller batches, or a few epochs would be too few steps to learn from.
 _MIN_STEPS, _MIN_BATCH = 24, 4
-_WARM_UP = 0.1
 
 
 class NeuralOptions(HeadOptions):
@@ -94,7 +94,7 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
         self.network.load_state_dict(best)
 
     def _train(self, inputs: Inputs, rows: Folds, seed: int) -> Iterator[None]:
-        """Train with AdamW, a short warm-up and a linear decay to zero; yield after each epoch."""
+        """Train, and yield after each epoch."""
         options, device = self.options, pick_device(self.device)
         torch.manual_seed(seed)
         if self.start is None:
@@ -108,7 +108,7 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
         shuffler = np.random.default_rng(seed)
         epochs = [self._deal(rows, size, shuffler) for _ in range(options.epochs)]
         n_steps = sum(len(batches) for batches, _ in epochs)
-        optimizer, schedule = self._make_optimizer(n_steps)
+        optimizer = Optimizer(self._group_parameters(), n_steps)
         targets, shares, weights = (
             torch.tensor(column, dtype=torch.float32, device=device)
             for column in (rows.targets, rows.weights / rows.weights.mean(), epochs[0][1])
@@ -125,12 +125,10 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
                     loss = functional.binary_cross_entropy_with_logits(
                         self._forward(inputs.take(batch)), targets[batch], weights[batch]
                     )
-                    optimizer.zero_grad()
                     loss.backward()
                     if self.longest_gradient:
                         nn.utils.clip_grad_norm_(self.network.parameters(), self.longest_gradient)
                     optimizer.step()
-                    schedule.step()
                     if bar is not None:
                         losses.append(loss.item())
                         bar.set_postfix(loss=f"{np.mean(losses):.3f}", refresh=False)
@@ -189,13 +187,3 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
             {"params": others, "lr": options.learning_rate, "weight_decay": options.weight_decay},
             {"params": mixes, "lr": options.layer_learning_rate, "weight_decay": 0},
         ]
-
-    def _make_optimizer(
-        self, n_steps: int
-    ) -> tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LRScheduler]:
-        optimizer = torch.optim.AdamW(self._group_parameters(), fused=True)
-
-        def rate(step: int) -> float:
-            return min((step + 1) / (_WARM_UP * n_steps), (1 - step / n_steps) / (1 - _WARM_UP), 1)
-
-        return optimizer, torch.optim.lr_scheduler.LambdaLR(optimizer, rate)
