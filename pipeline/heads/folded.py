@@ -1,6 +1,9 @@
 """A head's models, `repeats` for each fold, used as one."""
 
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +16,7 @@ from ..odds import expit
 from .contract import Head, HeadOptions, find_head
 from .inputs import Inputs
 from .resuming import Checkpoints
+from .side_by_side import count_processes, run_forked
 
 _HELD_OUT = "held-out logits"
 
@@ -58,13 +62,16 @@ class FoldedHead:
         last_seed = seed * 1000 + options.repeats * len(splits)
         if options.shared_start and len(shared := _find_shared_rows(folds, options)):
             start = train(shared, nobody, last_seed + 1, options.shared_start)[0].dump()
-        with show_progress(options.kind, len(splits), "folds") as bar:
-            for fold, (others, members) in enumerate(splits):
-                held_out = members[~folds.is_extra[members]]
-                for repeat in range(options.repeats):
-                    model, own = train(others, held_out, seed * 1000 + repeat * len(splits) + fold)
-                    logits[held_out] += own / options.repeats
-                    models.append(model)
+        plans = [
+            (others, members[~folds.is_extra[members]], seed * 1000 + repeat * len(splits) + fold)
+            for fold, (others, members) in enumerate(splits)
+            for repeat in range(options.repeats)
+        ]
+        results = _run([partial(train, *plan) for plan in plans], options, inputs)
+        with closing(results), show_progress(options.kind, len(plans), "folds") as bar:
+            for (_, held_out, _), (model, own) in zip(plans, results, strict=True):
+                logits[held_out] += own / options.repeats
+                models.append(model)
                 bar.update()
         models = kind.join(models, lambda: train(np.arange(len(inputs)), nobody, last_seed)[0])
         if checkpoints:
@@ -113,6 +120,19 @@ class FoldedHead:
         for fold, model in enumerate(models):
             model.restore(by_fold[fold])
         return cls(options, models)
+
+
+def _run(
+    jobs: Sequence[Callable[[], Any]], options: HeadOptions, inputs: Inputs
+) -> Generator[Any, None, None]:
+    n_processes = count_processes(options.kind, len(inputs), len(jobs))
+    if n_processes == 1:
+        yield from (job() for job in jobs)
+        return
+    # Measuring reads the states, which the processes then share.
+    network: Any = find_head(options.kind)(options, "cpu")
+    network.measure(inputs)
+    yield from run_forked(jobs, n_processes)
 
 
 def _find_shared_rows(folds: Folds, options: HeadOptions) -> np.ndarray:
