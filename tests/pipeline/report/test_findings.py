@@ -28,8 +28,12 @@ LABELS = np.arange(600) % 2 == 0
 FOLDS = make_folds(LABELS, np.arange(600), 3, 0)
 
 
-def test_the_layer_probe_equals_scikit_learns_ridge():
-    states = (RNG(0).normal(size=(600, 6)) + 0.5 * LABELS[:, None]) * [1, 9, 99, 1, 1, 0] + 50
+@pytest.mark.parametrize("width", [6, 606])
+def test_the_layer_probe_equals_scikit_learns_ridge(width):
+    signal = 1.2 / width**0.5 * (1 + (width > 600)) * LABELS[:, None]
+    states = (RNG(0).normal(size=(600, width)) + signal) * np.resize(
+        [1, 9, 99, 1, 1, 0], width
+    ) + 50
     model = make_pipeline(StandardScaler(), Ridge(400))
     scores = cross_val_predict(model, states, 2.0 * LABELS - 1, cv=list(FOLDS))
     expected = macro_f1(LABELS, decide_out_of_fold(FOLDS, expit(scores)))
