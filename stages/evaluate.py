@@ -1,5 +1,6 @@
 """The evaluate stage: scores, predictions, plots, the report and the detector."""
 
+import hashlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,14 +14,16 @@ from ..pipeline.detector.folder import write_detector
 from ..pipeline.recipe import Params
 from ..pipeline.report.findings import Run
 from ..pipeline.report.page import write_report
+from ..pipeline.report.survey import survey_corpus
 from ..pipeline.scoring.evaluation import Evaluation
 from ..pipeline.stacker import Stacker
 from ..pipeline.stacking import Stacked
-from ..pipeline.training.evaluate import make_evaluation, score_rivals, score_stack
+from ..pipeline.training.evaluate import group_test_rows, make_evaluation, score_stack
 from ..pipeline.training.export import export_detector
 from ..pipeline.training.heads import FittedHead
 from .workspace import layout
 from .workspace.loading import load_heads, load_material
+from .workspace.memo import Results
 from .workspace.plots import write_plots
 from .workspace.summary import format_scores, summarize
 
@@ -33,9 +36,11 @@ def run(params: Params) -> None:
     fitted = {name: _load_head(name, probabilities) for name, probabilities in heads.items()}
     learned = {name: head.about for name, head in fitted.items()}
     test_labels, is_corrected = _load_test_labels(corpus)
-    evaluation = make_evaluation(material, test_labels, params, is_corrected)
+    known = _open_results(params)
+    groups = known.recall("test groups", lambda: group_test_rows(corpus, params))
+    evaluation = make_evaluation(material, test_labels, params, is_corrected, groups)
     metrics = score_stack(stacked, material, evaluation, about)
-    metrics |= score_rivals(heads, read_table(layout.BASELINES, corpus.keys), evaluation)
+    metrics |= _score_rivals(heads, read_table(layout.BASELINES, corpus.keys), evaluation, known)
     (stacker, stack, decisions), names = stacked, params.corpus.label_names
     _write_predictions(corpus, evaluation, stack, decisions, heads, names)
     _write_importances(learned)
@@ -44,13 +49,50 @@ def run(params: Params) -> None:
     detector = export_detector(fitted, stacker, corpus, metrics, about, params)
     write_detector(layout.DETECTOR, detector)
     natural, probes = Corpus.load(layout.NATURAL).own(), read_json(layout.PROBES)
+    survey = known.recall("survey", lambda: survey_corpus(natural, features, evaluation))
     found = Run(
-        natural, features, evaluation, heads, learned, probes, stacked, params.stack, metrics
+        natural,
+        features,
+        evaluation,
+        heads,
+        learned,
+        probes,
+        stacked,
+        params.stack,
+        metrics,
+        survey,
     )
     write_text(layout.REPORT, write_report(found))
     write_json(layout.METRICS, metrics)
     write_json(layout.SUMMARY, summarize(metrics))
+    known.save()
     print(format_scores(metrics))
+
+
+def _open_results(params: Params) -> Results:
+    """Open what was worked out before from these rows and params, whatever the heads were."""
+    rows = [layout.THREADS, layout.NATURAL, layout.FEATURES, layout.FOLDS, layout.TEST_LABELS]
+    sections = params.corpus, params.stack, params.evaluate
+    return Results("evaluate", rows, repr([params.seed, *(s.model_dump() for s in sections)]))
+
+
+def _score_rivals(
+    heads: Mapping[str, np.ndarray],
+    baselines: Mapping[str, np.ndarray],
+    evaluation: Evaluation,
+    known: Results,
+) -> dict[str, Any]:
+    """Give the metrics that the stack is compared with: each head's and each baseline's."""
+
+    def score(probabilities: np.ndarray) -> dict[str, Any]:
+        question = f"scores of {hashlib.sha256(probabilities.tobytes()).hexdigest()}"
+        return known.recall(question, lambda: evaluation.score(probabilities))
+
+    fitted = {name: score(probabilities) for name, probabilities in baselines.items()}
+    return {
+        "heads": {name: score(probabilities) for name, probabilities in heads.items()},
+        "baselines": fitted | {"majority": known.recall("majority", evaluation.score_majority)},
+    }
 
 
 def _load_stacked(corpus: Corpus) -> Stacked:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ...features.corpora.corpus import Corpus
-from ...features.text.handcrafted import COLUMNS
 from ..recipe import StackParams
 from ..scoring.evaluation import Evaluation
 from ..scoring.scores import macro_f1
@@ -19,9 +18,6 @@ from ..training.features import name_features
 from .ablation import ablate
 from .errors import bin_probabilities, list_mistakes
 from .published import list_published
-from .shift import measure_shift
-from .shortcut import Shortcut, find_shortcut
-from .words import MIN_RATIO, MIN_ROWS, find_giveaways, index_words
 
 
 @dataclass(frozen=True)
@@ -38,19 +34,17 @@ class Run:
     stacked: Stacked
     stack_params: StackParams
     metrics: Mapping[str, Any]
+    survey: Mapping[str, Any]
+    """What `survey_corpus` found."""
 
 
 def gather_findings(run: Run) -> dict[str, Any]:
     """Return the page's values by name."""
-    corpus, evaluation, folds = run.corpus, run.evaluation, run.evaluation.folds
+    corpus, evaluation, shortcut = run.corpus, run.evaluation, run.survey["shortcut"]
     rows, labels = evaluation.choose_plotted()
     decisions, probabilities = run.stacked.decisions[rows], run.stacked.probabilities[rows]
     threads, names = corpus.threads, name_features(corpus)
-    # The user's own numbers are no cues that a row has or lacks, so they have no rate.
-    columns, cues = join_columns(run.heads, run.features, names), run.features[:, : len(COLUMNS)]
-    words = index_words([row.response for row in threads])
-    tested = np.flatnonzero(evaluation.test_sets.get("test", []))
-    shortcut = find_shortcut(threads, cues, words, folds)
+    columns = join_columns(run.heads, run.features, names)
     # The stacker's own penalty, rather than a new search for every part.
     penalties = (run.stacked.stacker.penalty or run.stack_params.penalties[0],)
     stack_params = run.stack_params.model_copy(update={"penalties": penalties})
@@ -76,13 +70,8 @@ def gather_findings(run: Run) -> dict[str, Any]:
         "parts": ablate(columns, run.learned, evaluation, stack_params),
         "encoders": _describe_encoders(run),
         "importances": _list_importances(run, names),
-        "shift": measure_shift(corpus, cues, words) if corpus.test else None,
-        "giveaways": find_giveaways(
-            words, folds.labels, tested + len(corpus.train), evaluation.test_labels[tested]
-        ),
-        "giveaway_limits": (MIN_ROWS, MIN_RATIO),
-        "shortcut": shortcut,
-        "shortcut_f1": macro_f1(labels, shortcut.decisions[rows]),
+        **run.survey,
+        "shortcut_f1": macro_f1(labels, np.array(shortcut["decisions"])[rows]),
         "slices": _slice_by_shortcut(shortcut, rows, labels, decisions),
         "mistakes": list_mistakes([threads[n] for n in rows], labels, decisions, probabilities),
     }
@@ -111,10 +100,10 @@ def _list_importances(run: Run, names: tuple[str, ...]) -> dict[str, Any]:
 
 
 def _slice_by_shortcut(
-    shortcut: Shortcut, rows: np.ndarray, labels: np.ndarray, decisions: np.ndarray
+    shortcut: Mapping[str, Any], rows: np.ndarray, labels: np.ndarray, decisions: np.ndarray
 ) -> list[dict[str, Any]]:
-    has_cue = shortcut.has_cue[rows]
-    is_right = (has_cue == shortcut.means_sarcasm) == labels
+    has_cue = np.array(shortcut["has_cue"])[rows]
+    is_right = (has_cue == shortcut["means_sarcasm"]) == labels
     slices = {
         "all": np.ones(len(rows), bool),
         "with the cue": has_cue,

@@ -8,7 +8,7 @@ from .bootstrap import Estimate, draw_counts, find_interval
 
 # Each resample is a pass over the rows, so these intervals use no more than this many.
 _MAX_RESAMPLES = 500
-_CELLS_AT_ONCE = 2_000_000
+_CELLS_AT_ONCE = 200_000
 _N_BINS = 10
 
 
@@ -36,6 +36,15 @@ def estimate_auc_lead(
     return find_interval(own[0] - other[0], own - other, len(np.unique(groups)))
 
 
+def trace_roc(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """Return (points, 2) false and true positive rates, as scikit-learn's slow import would."""
+    ranks = np.unique(-probabilities, return_inverse=True)[1]
+    steps = np.column_stack([np.bincount(ranks, rows) for rows in (~labels, labels)])
+    is_corner = np.ones(len(steps), bool)
+    is_corner[1:-1] = (steps[1:-1] != steps[2:]).any(axis=1)
+    return np.vstack([[0, 0], steps.cumsum(axis=0)[is_corner]]) / steps.sum(axis=0)
+
+
 def measure_calibration(labels: np.ndarray, probabilities: np.ndarray) -> float:
     """Return the expected calibration error: the mean gap to the truth over ten equal ranges."""
     bins = np.minimum((probabilities * _N_BINS).astype(int), _N_BINS - 1)
@@ -46,18 +55,18 @@ def _resample(
     labels: np.ndarray, probabilities: np.ndarray, groups: np.ndarray, n_resamples: int, seed: int
 ) -> np.ndarray:
     """Return both areas, (2, draws): first of the rows as they are, then of each resample."""
-    from scipy.sparse import csr_array
+    order = np.argsort(-probabilities)
+    numbers, is_hit = np.unique(groups, return_inverse=True)[1][order], labels[order, None]
+    lasts = np.flatnonzero(np.append(np.diff(probabilities[order]) != 0, True))
 
-    numbers = np.unique(groups, return_inverse=True)[1]
-    ranks = np.unique(-probabilities, return_inverse=True)[1]
-    shape = (ranks.max() + 1, numbers.max() + 1)
-    hits, misses = (
-        csr_array((np.ones(rows.sum()), (ranks[rows], numbers[rows])), shape=shape)
-        for rows in (labels, ~labels)
-    )
-    draws = _draw_groups(int(shape[1]), min(n_resamples, _MAX_RESAMPLES), seed)
-    chunks = np.array_split(draws, 1 + len(draws) * shape[0] // _CELLS_AT_ONCE)
-    figures = np.hstack([_rank(hits @ chunk.T, misses @ chunk.T) for chunk in chunks])
+    def rank(draws: np.ndarray) -> np.ndarray:
+        counts = draws.T[numbers]
+        sums = (part.cumsum(axis=0, dtype=float) for part in (counts * is_hit, counts * ~is_hit))
+        return _rank(*(running[lasts] for running in sums))
+
+    draws = _draw_groups(int(numbers.max()) + 1, min(n_resamples, _MAX_RESAMPLES), seed)
+    n_chunks = min(1 + len(draws) * len(order) // _CELLS_AT_ONCE, len(draws))
+    figures = np.hstack([rank(chunk) for chunk in np.array_split(draws, n_chunks)])
     # A resample may lack a label.
     return figures[:, np.isfinite(figures).all(axis=0)]
 
@@ -69,9 +78,9 @@ def _draw_groups(n_groups: int, n_resamples: int, seed: int) -> np.ndarray:
     return np.vstack([once, draw_counts(once, n_resamples, seed)]).astype(np.uint8)
 
 
-def _rank(hits: np.ndarray, misses: np.ndarray) -> np.ndarray:
-    """Count sarcastic and sincere rows by falling probability, (ranks, draws) -> (2, draws)."""
-    n_hits, n_misses = hits.cumsum(axis=0), misses.cumsum(axis=0)
+def _rank(n_hits: np.ndarray, n_misses: np.ndarray) -> np.ndarray:
+    """Count sarcastic and sincere rows down to each probability, (ranks, draws) -> (2, draws)."""
+    hits, misses = (np.diff(running, axis=0, prepend=0) for running in (n_hits, n_misses))
     precision = n_hits / np.maximum(n_hits + n_misses, 1)
     with np.errstate(invalid="ignore"):
         roc = (misses * (n_hits - hits / 2)).sum(axis=0) / (n_hits[-1] * n_misses[-1])

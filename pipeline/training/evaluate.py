@@ -9,7 +9,6 @@ from ...features.corpora.corpus import Corpus
 from ...features.corpora.groups import group_threads
 from ..folds import Folds
 from ..recipe import Params
-from ..scoring.baselines import predict_tfidf
 from ..scoring.evaluation import Evaluation
 from ..scoring.slices import find_slices
 from ..stacking import Stacked
@@ -21,9 +20,12 @@ def make_evaluation(
     test_labels: Sequence[bool | None],
     params: Params,
     is_corrected: np.ndarray | None = None,
+    test_groups: Sequence[int] | None = None,
 ) -> Evaluation:
     """Gather what systems are scored on: all the rows, and each part's."""
     corpus = material.corpus
+    if test_groups is None:
+        test_groups = group_test_rows(corpus, params)
     is_labelled = np.array([label is not None for label in test_labels], bool)
     test_sets, cv_sets = {"test": is_labelled}, {}
     for part in filter(None, params.corpus.list_parts()):
@@ -36,11 +38,16 @@ def make_evaluation(
         {name: rows for name, rows in test_sets.items() if rows.any()},
         params.evaluate.resamples,
         params.seed,
-        test_groups=group_threads(corpus.test, params.corpus.list_fixed_parts()).numbers,
+        test_groups=np.array(test_groups, int),
         cv_sets={name: rows for name, rows in cv_sets.items() if rows.any()},
         rule=params.stack.threshold,
         is_corrected=is_corrected,
     )
+
+
+def group_test_rows(corpus: Corpus, params: Params) -> list[int]:
+    """Number the groups that the test rows are resampled by."""
+    return group_threads(corpus.test, params.corpus.list_fixed_parts()).numbers.tolist()
 
 
 def score_stack(
@@ -64,15 +71,6 @@ def score_stack(
 
 def predict_baselines(corpus: Corpus, folds: Folds) -> dict[str, np.ndarray]:
     """Give each fitted baseline's probabilities for the training and test rows."""
+    from ..scoring.baselines import predict_tfidf
+
     return {"tfidf": predict_tfidf([row.response for row in corpus.own().threads], folds.own())}
-
-
-def score_rivals(
-    heads: Mapping[str, np.ndarray], baselines: Mapping[str, np.ndarray], evaluation: Evaluation
-) -> dict[str, Any]:
-    """Give the metrics that the stack is compared with: each head's and each baseline's."""
-    fitted = {name: evaluation.score(probabilities) for name, probabilities in baselines.items()}
-    return {
-        "heads": {name: evaluation.score(probabilities) for name, probabilities in heads.items()},
-        "baselines": fitted | {"majority": evaluation.score_majority()},
-    }
