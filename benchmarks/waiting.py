@@ -4,6 +4,10 @@
 
 The installations take turns, and each runs with its own defaults for threads. Download the
 encoders and the corpus first.
+
+To time only the edit on a large corpus, prepare with `--keep FOLDER --max-tokens 8 --edits 0`, on
+a busy machine if need be, and then run the same without `--edits 0`. The head that is edited
+reads each layer's mean, so its work is the same however few tokens were encoded.
 """
 
 import argparse
@@ -28,7 +32,7 @@ Programs = dict[str, Path]
 
 def time_cold(programs: Programs, scratch: Path, args: argparse.Namespace) -> None:
     """Time one post from a new process, against importing torch."""
-    commands = {"import torch": [sys.executable, "-c", "import torch"]}
+    commands: dict[str, list[str | Path]] = {"import torch": [sys.executable, "-c", "import torch"]}
     for name, folder in programs.items():
         commands[name] = [*_predict(folder, name, args), "--text", _POST]
     # The first round only fills the system's file cache.
@@ -57,12 +61,17 @@ def time_busy(programs: Programs, scratch: Path, args: argparse.Namespace) -> No
 
 def time_loop(programs: Programs, root: Path, corpus: str, args: argparse.Namespace) -> None:
     """Time `dvc repro` with the preset fast: the first run, and after a head's param changes."""
-    print(f"\n| {corpus} | Older, s | This, s | Times as quick |\n" + "| --- " * 4 + "|")
     homes = {name: root / corpus / name for name in programs}
+    caches = {name: home / "cache" for name, home in homes.items()}
+    if args.max_tokens:
+        print(f"\nBoth encode {args.max_tokens} tokens a thread, into one cache.")
+        homes = {name: root / f"{corpus}-{args.max_tokens}" / name for name in programs}
+        caches = dict.fromkeys(programs, root / "cache")
+    print(f"\n| {corpus} | Older, s | This, s | Times as quick |\n" + "| --- " * 4 + "|")
 
     def run(name: str, *command: str) -> Cost:
         path = f"{programs[name]}{os.pathsep}{os.environ['PATH']}"
-        variables = [f"PATH={path}", f"DEADPAN_CACHE={homes[name] / 'cache'}"]
+        variables = [f"PATH={path}", f"DEADPAN_CACHE={caches[name]}"]
         return measure(["env", *variables, *command], homes[name] / "workspace")
 
     def report(title: str, costs: list[list[Cost]]) -> None:
@@ -73,8 +82,10 @@ def time_loop(programs: Programs, root: Path, corpus: str, args: argparse.Namesp
     for name in fresh:
         (homes[name] / "workspace").mkdir(parents=True)
         run(name, "deadpan", "init", ".", "--corpus", corpus, "--preset", "fast")
+        if args.max_tokens:
+            _set_param(homes[name], "states", "roberta-base", "max_tokens", args.max_tokens)
     first = [run(name, "dvc", "repro") for name in programs]
-    if len(fresh) == len(programs):
+    if len(fresh) == len(programs) and not args.max_tokens:
         report("first run", [first])
     for head, param in (edit.split(".") for edit in args.edit):
         costs = []
@@ -82,16 +93,16 @@ def time_loop(programs: Programs, root: Path, corpus: str, args: argparse.Namesp
             # A value that no earlier run had, or DVC would restore that run.
             value = random.uniform(0.3, 0.31)
             for home in homes.values():
-                _set_param(home / "workspace" / "params.yaml", head, param, value)
+                _set_param(home, "heads", head, param, value)
             costs.append([run(name, "dvc", "repro") for name in programs])
         if costs:
             report(f"{head}.{param} changed", costs)
 
 
-def _set_param(path: Path, head: str, param: str, value: float) -> None:
-    yaml = YAML()
+def _set_param(home: Path, section: str, name: str, param: str, value: float) -> None:
+    yaml, path = YAML(), home / "workspace" / "params.yaml"
     values = yaml.load(path)
-    values["heads"][head][param] = value
+    values[section][name][param] = value
     yaml.dump(values, path)
 
 
@@ -131,5 +142,6 @@ if __name__ == "__main__":
     parser.add_argument("--edit", nargs="+", default=["roberta-base.dropout"], metavar="HEAD.PARAM")
     parser.add_argument("--edits", type=int, default=1, help="how often each is changed")
     parser.add_argument("--keep", type=Path, help="keeps the workspaces, for a later run's edits")
+    parser.add_argument("--max-tokens", type=int, help="encodes so few, and times only edits")
     with tempfile.TemporaryDirectory() as folder:
         main(parser.parse_args(), Path(folder))
