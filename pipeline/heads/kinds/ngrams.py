@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 from pydantic import Field, PositiveFloat
-from sklearn.feature_extraction.text import HashingVectorizer
-from sklearn.linear_model import LogisticRegression
 
 from ...folds import Folds
 from ..inputs import Inputs
@@ -28,6 +26,8 @@ class NgramHead(TextHead[Options]):
     options_type = Options
 
     def fit(self, inputs: Inputs, rows: Folds, seed: int) -> None:
+        from sklearn.linear_model import LogisticRegression
+
         table = _find_ngrams(tuple(inputs.responses), self.options.bits)
         # Inverse document frequency, which is folded into the stored weights.
         rarity = np.log((1 + len(inputs)) / (1 + table.getnnz(axis=0))) + 1
@@ -51,6 +51,8 @@ class NgramHead(TextHead[Options]):
 @lru_cache(maxsize=1)
 def _find_ngrams(responses: tuple[str, ...], bits: int) -> Any:
     """Return sparse (rows, 2 ** bits); the words and the letter pieces each have unit length."""
+    from sklearn.feature_extraction.text import HashingVectorizer
+
     shared: dict[str, Any] = {"n_features": 2**bits, "binary": True}
     words: Any = HashingVectorizer(token_pattern=r"\w+|[^\w\s]", ngram_range=(1, 2), **shared)
     letters = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 5), lowercase=False, **shared)
