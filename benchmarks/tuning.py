@@ -13,8 +13,10 @@ import time
 import numpy as np
 from sklearn.metrics import log_loss, roc_auc_score
 
-from deadpan.features import Encoder, open_states
+from deadpan.features import open_states
 from deadpan.features.corpora.corpus import Corpus
+from deadpan.features.encoding.engine import Engine
+from deadpan.features.states.live import encode_rows
 from deadpan.pipeline import Detector
 from deadpan.pipeline.folds import make_folds
 from deadpan.pipeline.heads.contract import parse_head
@@ -32,25 +34,24 @@ N_THREADS, N_ROUNDS = 150, 3
 
 
 def time_prediction() -> None:
-    """Time both from raw text, in turns. The encoder only pools, and cleans nothing."""
+    """Time both in turns. The encoder only tokenises and pools."""
     params = load_params()
     head = params.heads["tuned"]
     state_set = params.states[head["states"]]
-    frozen = Encoder(
-        state_set.encoder,
-        layers=(state_set.layers or 0) + head["depth"],
-        view=state_set.view,
-        turns=state_set.turns,
-        max_tokens=state_set.max_tokens,
-    )
-    rows = Corpus.load(layout.RAW).train[:N_THREADS]
+    deeper = {"layers": (state_set.layers or 0) + head["depth"], "token_layers": ()}
+    frozen = Engine(state_set.model_copy(update=deeper), params.compute)
+    # Cleaned rows, so that both read the same tokens.
+    rows, detector = Corpus.load(layout.THREADS).train[:N_THREADS], Detector.load(layout.DETECTOR)
     posts = [{"text": row.response, "context": row.context} for row in rows]
-    rivals = {"detector": Detector.load(layout.DETECTOR).predict_proba, "frozen": frozen.pooled}
+    rivals = {
+        "detector": lambda size: detector.predict_proba(posts[:size]),
+        "frozen": lambda size: encode_rows(frozen, frozen.frame(rows[:size])),
+    }
     seconds: dict[str, list[float]] = {name: [] for name in rivals}
     for size in (5, *[N_THREADS] * N_ROUNDS):
         for name, run in rivals.items():
             began = time.perf_counter()
-            run(posts[:size])
+            run(size)
             seconds[name].append(time.perf_counter() - began)
     tuned, alone = (len(posts) / statistics.median(times[1:]) for times in seconds.values())
     megabytes = sum(path.stat().st_size for path in layout.DETECTOR.iterdir()) / 1e6
