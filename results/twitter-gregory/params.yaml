@@ -1,4 +1,4 @@
-# Gregory et al.'s ensemble. docs/papers.md lists the departures, and docs/params.md every param.
+# The preset gregory, cut down for a CPU: docs/papers.md lists the departures.
 seed: 0
 
 corpus:
