@@ -109,7 +109,7 @@ def study_adapting(output: Path) -> None:
         for size, row in zip(SIZES, curve, strict=True)
     ]
     write_csv(output / "adapt.csv", ["corpus", "labels", *WAYS], table)
-    figure, panels = plt.subplots(2, 3, figsize=(9, 5.5), sharex=True, layout="constrained")
+    figure, panels = plt.subplots(1, len(curves), figsize=(11, 3.2), layout="constrained")
     for panel, (name, curve) in zip(panels.flat, curves.items(), strict=True):
         for way, values, style in zip(WAYS, curve.T, ("k:", "C0o-", "C1s--"), strict=True):
             panel.plot(SIZES, values, style, label=way, markersize=4)
