@@ -42,6 +42,7 @@ heads:
     shared_epochs: 2
     shared_weight: 0.3
     epochs: 1
+    retain: 0.8
     features: false
 
 stack:

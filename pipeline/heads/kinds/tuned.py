@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import torch
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from ....features.encoding.devices import pick_device, pick_training_precision, reuse_freed_memory
@@ -22,7 +22,7 @@ from ..nn.frozen_int8 import FrozenInt8
 from ..nn.neural import NeuralHead
 from ..nn.poolings import AttentionNetwork, MeanNetwork
 from ..nn.tokens import sample_rows
-from ..nn.tuning import BlockChange, LinearChange, average_weights
+from ..nn.tuning import BlockChange, LinearChange, average_weights, shrink_changes
 from . import nextvlad
 
 _POOLINGS = {"mean": MeanNetwork, "attention": AttentionNetwork, "nextvlad": nextvlad.Network}
@@ -45,6 +45,7 @@ class Options(nextvlad.Options):
     epochs: PositiveInt = 2
     shared_epochs: NonNegativeInt = 0
     shared_weight: NonNegativeFloat = 1
+    retain: float = Field(default=1, gt=0, le=1)
     batch_size: PositiveInt = 16
     storage: Literal["float32", "float16"] = "float16"
     passage: tuple[str, ...] = ()
@@ -56,7 +57,7 @@ class Options(nextvlad.Options):
 
     @property
     def shared_start(self) -> Self | None:
-        update = {"epochs": self.shared_epochs, "patience": None}
+        update = {"epochs": self.shared_epochs, "patience": None, "retain": 1}
         return self.model_copy(update=update) if self.shared_epochs else None
 
     def bind(self, state_set: StateSet) -> Self:
@@ -105,6 +106,7 @@ class TunedHead(NeuralHead[Options, Network]):
         for module in self.network.modules():
             if isinstance(module, LinearChange):
                 module.finish()
+        shrink_changes(self.network.changes, self.options.retain)
 
     @classmethod
     def join(cls, models: Sequence[Self], refit: Callable[[], Self]) -> list[Self]:

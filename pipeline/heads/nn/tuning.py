@@ -117,6 +117,15 @@ class BlockChange(nn.ModuleDict):
         return replace(self.attach(base), **products)
 
 
+@torch.no_grad()
+def shrink_changes(changes: nn.Module, share: float) -> None:
+    """Keep a share of the way from the pretrained weights, as in Wortsman et al.'s WiSE-FT."""
+    for name, parameter in changes.named_parameters():
+        # A low-rank product shrinks with either of its factors.
+        if not name.endswith(".down"):
+            parameter.mul_(share)
+
+
 def average_weights(networks: Sequence[nn.Module]) -> dict[str, Tensor]:
     """Return the weights of the networks' average.
 

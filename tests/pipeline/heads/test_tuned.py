@@ -146,6 +146,18 @@ def test_without_rows_in_no_fold_the_shared_epochs_are_skipped_with_a_warning(en
     assert "skips its shared_epochs" in caplog.text
 
 
+def test_retain_keeps_a_share_of_the_change_to_the_layers(encoders):
+    options, inputs, folds = encode(encoders["roberta"], 60, epochs=1)
+    whole, half = (TunedHead(options.model_copy(update={"retain": x}), "cpu") for x in (1, 0.5))
+    for head in (whole, half):
+        head.fit(inputs, folds, 0)
+    first, second = (head.network.changes[0]["expand"] for head in (whole, half))
+    assert first.up.any()
+    torch.testing.assert_close(second.up @ second.down, first.up @ first.down / 2)
+    torch.testing.assert_close(second.bias, first.bias / 2)
+    torch.testing.assert_close(half.network.top.weights, whole.network.top.weights)
+
+
 def test_it_learns_the_targets_and_not_the_labels(encoders):
     options, inputs, folds = encode(encoders["roberta"])
     taught = replace(folds, targets=0.9 - 0.8 * folds.labels)
