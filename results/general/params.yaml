@@ -5,13 +5,14 @@ corpus:
   name: parts
   holdout: 0
   parts:
-    twitter: {name: figlang-twitter, weight: 0.6, balance: true, drop_context: 0.5}
-    reddit: {name: figlang-reddit, weight: 0.65, balance: true, drop_context: 0.5}
-    isarcasmeval: {weight: 1.1, balance: true}
-    csc: {weight: 0.4, balance: true}
-    multipico: {weight: 1, balance: true}
-    goemotions: {weight: 0.25, always: true}
-    contrast: {weight: 1.1, always: true}
+    twitter: {name: figlang-twitter, weight: 0.9, balance: true, drop_context: 0.5, teacher: 0.4}
+    isarcasmeval: {weight: 1.3, balance: true, teacher: 0.5}
+    csc: {weight: 0.45, balance: true, teacher: 0.5}
+    multipico: {weight: 0.9, balance: true, teacher: 0.5}
+    goemotions: {weight: 0.4, teacher: 0.5, always: true}
+    reddit: {name: figlang-reddit, weight: 0.7, balance: true, drop_context: 0.5, teacher: 0.7, extra: true}
+    reddit-turns: {weight: 0.3, balance: true, drop_context: 0.5, teacher: 1, extra: true}
+    contrast: {extra: true}
 
 clean:
   style: natural  # or paper
@@ -34,13 +35,21 @@ states:
     max_tokens: 160
 
 heads:
-  tuned: {kind: tuned, states: roberta-base, depth: 5, epochs: 1, features: false}
+  tuned:
+    kind: tuned
+    states: roberta-base
+    depth: 5
+    shared_epochs: 2
+    shared_weight: 0.3
+    epochs: 1
+    retain: 0.8
+    features: false
 
 stack:
   method: logistic  # or weighted_mean, or vote
   penalties: [10]
   features: false
-  threshold: {measure: sincere_flagged, at_most: 0.15}
+  threshold: {measure: sincere_flagged, at_most: 0.11}
 
 evaluate:
   resamples: 2000

@@ -49,7 +49,7 @@ stack:
   method: logistic  # or weighted_mean, or vote
   penalties: [10]
   features: false
-  threshold: {measure: sincere_flagged, at_most: 0.15}
+  threshold: {measure: sincere_flagged, at_most: 0.11}
 
 evaluate:
   resamples: 2000
