@@ -19,7 +19,7 @@ handcraft:
   keywords: keywords.txt
 
 split:
-  folds: 5
+  folds: 3
 
 states:
   roberta-base:
