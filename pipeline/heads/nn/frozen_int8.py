@@ -40,10 +40,10 @@ class FrozenInt8:
 
 class _Product(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, states: Tensor, product: FrozenInt8) -> Tensor:
-        context.product = product
+    def forward(ctx: Any, states: Tensor, product: FrozenInt8) -> Tensor:
+        ctx.product = product
         return product.multiply(states)
 
     @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        return context.product.pass_back(gradients[0]), None
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return ctx.product.pass_back(gradients[0]), None
