@@ -13,6 +13,7 @@ reads each layer's mean, so its work is the same however few tokens were encoded
 import argparse
 import os
 import random
+import shutil
 import statistics
 import sys
 import tempfile
@@ -78,15 +79,22 @@ def time_loop(programs: Programs, root: Path, corpus: str, args: argparse.Namesp
         older, this = map(_median, zip(*costs, strict=True))
         print(f"| {title} | {older:.1f} | {this:.1f} | {older / this:.2f} |", flush=True)
 
-    fresh = [name for name, home in homes.items() if not (home / "workspace").exists()]
-    for name in fresh:
-        (homes[name] / "workspace").mkdir(parents=True)
-        run(name, "deadpan", "init", ".", "--corpus", corpus, "--preset", "fast")
-        if args.max_tokens:
-            _set_param(homes[name], "states", "roberta-base", "max_tokens", args.max_tokens)
-    first = [run(name, "dvc", "repro") for name in programs]
-    if len(fresh) == len(programs) and not args.max_tokens:
-        report("first run", [first])
+    def prepare(name: str) -> Cost:
+        if not (homes[name] / "workspace").exists():
+            (homes[name] / "workspace").mkdir(parents=True)
+            run(name, "deadpan", "init", ".", "--corpus", corpus, "--preset", "fast")
+            if args.max_tokens:
+                _set_param(homes[name], "states", "roberta-base", "max_tokens", args.max_tokens)
+        return run(name, "dvc", "repro")
+
+    is_fresh = not any(home.exists() for home in homes.values())
+    costs = [[prepare(name) for name in programs]]
+    if is_fresh and not args.max_tokens:
+        for _ in range(args.rounds - 1):
+            for home in homes.values():
+                shutil.rmtree(home)
+            costs.append([prepare(name) for name in programs])
+        report("first run", costs)
     for head, param in (edit.split(".") for edit in args.edit):
         costs = []
         for _ in range(args.edits):
@@ -134,7 +142,7 @@ if __name__ == "__main__":
     )
     parser.add_argument("older", type=Path, help="the older installation's virtual environment")
     parser.add_argument("--cold", action="store_true", help="one post, against importing torch")
-    parser.add_argument("--rounds", type=int, default=3, help="for --cold")
+    parser.add_argument("--rounds", type=int, default=3, help="for --cold, and first runs")
     parser.add_argument("--busy", action="store_true", help="two predictions at once, against one")
     parser.add_argument("--posts", type=int, default=150, help="for --busy")
     parser.add_argument("--model", type=Path, help="this installation's detector; default: shipped")
