@@ -142,7 +142,9 @@ class _Plan:
         # DVC keeps a copy of the file.
         require_space({self.store.folder: for_store, self.output: 2 * for_file})
         if len(self.rows) == len(window):
+            basis = f", judging by the first {len(window):,} of {self.n_rows:,} rows"
             log.info(
                 f"{self.engine.state_set.encoder}: {self.bar.total:,} tokens to encode; needs "
                 f"{format_size(for_store)} in the cache and twice {format_size(for_file)} here"
+                + (basis if n_later else "")
             )

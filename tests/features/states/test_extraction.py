@@ -39,6 +39,15 @@ def shards():
     return sorted(cache_folder().rglob("*.safetensors"))
 
 
+@pytest.mark.parametrize(("window", "end"), [(40, "by the first 40 of 100 rows"), (100, " here")])
+def test_a_forecast_says_when_it_saw_only_some_rows(extract, monkeypatch, caplog, window, end):
+    monkeypatch.setattr(extraction, "_WINDOW", window)
+    caplog.set_level("INFO", logger="deadpan")
+    extract()
+    (forecast,) = [line for line in caplog.messages if "tokens to encode" in line]
+    assert forecast.endswith(end)
+
+
 @pytest.mark.parametrize("view", ["response", "context", "joint", "separate"])
 def test_the_file_holds_what_live_encoding_gives(extract, encoders, tmp_path, monkeypatch, view):
     monkeypatch.setattr(extraction, "_WINDOW", 40)
