@@ -5,7 +5,7 @@ from typing import Any
 
 from ..errors import DeadpanError
 from .checkpoint import Checkpoint
-from .pretrained import load_pretrained
+from .pretrained import count_stacked_weights, load_pretrained
 
 ROBERTAS = ("roberta", "xlm-roberta", "camembert")
 _SIZES = ("hidden_size", "num_hidden_layers", "vocab_size")
@@ -33,6 +33,13 @@ def load_config(checkpoint: Checkpoint) -> Any:
             "text.\nName a text encoder, such as FacebookAI/roberta-base."
         )
     return config
+
+
+def count_layer_weights(config: Any) -> float:
+    """Count the weights by which one layer multiplies a token, at two operations each."""
+    if can_pack(config):
+        return config.hidden_size * (4 * config.hidden_size + 2 * config.intermediate_size)
+    return count_stacked_weights(config) / config.num_hidden_layers
 
 
 def can_pack(config: Any) -> bool:

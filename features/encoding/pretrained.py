@@ -1,6 +1,7 @@
 """The only place that loads through transformers: from disk, and without running remote code."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
@@ -25,6 +26,17 @@ def load_model(checkpoint: Checkpoint, model_type: str, dtype: Any) -> Any:
         # Its attention's weights are made in float32, whatever was asked for.
         model = model.to(dtype)
     return model.eval().requires_grad_(False)
+
+
+def count_stacked_weights(config: Any) -> int:
+    """Count the weights of the matrices in an encoder's numbered layers, without loading any."""
+    import torch
+    from transformers import AutoModel
+
+    with torch.device("meta"):
+        model: Any = AutoModel.from_config(config, trust_remote_code=False)
+    weights = (model.get_encoder() if config.is_encoder_decoder else model).named_parameters()
+    return sum(w.numel() for name, w in weights if w.dim() > 1 and re.search(r"\.\d+\.", name))
 
 
 def is_decoder(config: Any) -> bool:

@@ -10,10 +10,12 @@ import numpy as np
 
 from ...features.caching import make_key, read_entry, write_entry
 from ...features.corpora.assembly import add_second_corpus, read_corpus
+from ...features.encoding.config import count_layer_weights
 from ...features.encoding.engine import Engine
 from ...features.errors import DeadpanError
 from ..fingerprints import fingerprint
 from ..heads.contract import HeadOptions
+from ..heads.costs import correct_flop
 from ..recipe import Params
 from ..scoring.soft import has_doubt
 from ..training.heads import check_heads
@@ -81,8 +83,8 @@ class Bench:
     def _fit(
         self, options: HeadOptions, material: Material, checksum: str, params: Params
     ) -> dict[str, Any]:
-        state_set = Engine(params.states[options.states], params.compute).state_set
-        states_key = make_key(state_set.model_dump(), material.corpus.checksum())
+        engine = Engine(params.states[options.states], params.compute)
+        states_key = make_key(engine.state_set.model_dump(), material.corpus.checksum())
         code = fingerprint("pipeline.training.heads", *options.sources)
         how = options.model_dump(exclude={"states"})
         key = make_key(how, params.seed, params.compute.device, states_key, checksum, code)
@@ -90,6 +92,8 @@ class Bench:
             return json.loads(content)
         head = learn(options, material, params, self._scratch / states_key)
         result = head.about | {"seconds": head.seconds}
+        layer = engine.width, count_layer_weights(engine.config)
+        result["encoder_flop"] = correct_flop(result["encoder_flop"], *layer)
         result["probabilities"] = head.probabilities.tolist()
         write_entry(self._kept / key, json.dumps(result).encode())
         return result

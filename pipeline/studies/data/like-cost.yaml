@@ -3,9 +3,22 @@ seeds: [0, 1, 2]
 params:
   # Each is cut to the layers that hold 85 million weights, so a token costs the same in all.
   states:
-    roberta: {encoder: FacebookAI/roberta-base, layers: 12, prompt: "The tone of this reply is {mask}."}
-    modernbert: {encoder: answerdotai/ModernBERT-base, layers: 17, prompt: "The tone of this reply is {mask}."}
-    smollm2: {encoder: HuggingFaceTB/SmolLM2-135M, layers: 24, framing: 3, prompt: "The tone of this reply is {mask}"}
+    roberta:
+      encoder: FacebookAI/roberta-base
+      layers: 12
+      view: response
+      prompt: "The tone of this reply is {mask}."
+    modernbert:
+      encoder: answerdotai/ModernBERT-base
+      layers: 17
+      view: response
+      prompt: "The tone of this reply is {mask}."
+    smollm2:
+      encoder: HuggingFaceTB/SmolLM2-135M
+      layers: 24
+      view: response
+      framing: 3
+      prompt: "The tone of this reply is {mask}"
   stack: {method: weighted_mean}  # of one head, so the head itself is scored
 variants:
   RoBERTa-base: {heads: {study: {kind: layer_weights, states: roberta}}}

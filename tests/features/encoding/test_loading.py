@@ -16,6 +16,7 @@ import transformers
 
 from deadpan.features import DeadpanError, Encoder, StatesTransformer
 from deadpan.features.encoding.checkpoint import locate
+from deadpan.features.encoding.config import count_layer_weights, load_config
 from deadpan.features.encoding.forward.packed import attend_by_length, has_flash
 from deadpan.features.encoding.forward.upper import load_blocks
 from helpers import run
@@ -212,3 +213,17 @@ def test_the_transformer_names_its_columns(encoders):
     np.testing.assert_allclose(table["layer2_5"], pooled[:, 2, 5], atol=1e-6)
     one = step.set_params(layer=2).transform(pd.DataFrame({"text": TEXTS}))
     assert list(one) == [name for name in table if name.startswith("layer2_")]
+
+
+@pytest.mark.parametrize(
+    ("name", "attention", "feed_forward"),
+    [
+        ("bert", 4 * 32 * 32, 2 * 32 * 48),
+        ("albert", 4 * 32 * 32, 2 * 32 * 48),  # one layer's weights, used by every layer
+        ("modernbert", 4 * 32 * 32, 3 * 32 * 48),  # gated
+        ("gpt2", 4 * 32 * 32, 2 * 32 * 128),
+    ],
+)
+def test_a_layers_weights_are_counted_whatever_its_kind(encoders, name, attention, feed_forward):
+    config = load_config(locate(str(encoders[name])))
+    assert count_layer_weights(config) == attention + feed_forward

@@ -12,6 +12,7 @@ from deadpan.pipeline.studies.definition import (
     resolve_transfer,
     resolve_variants,
 )
+from deadpan.pipeline.studies.table import tabulate
 from deadpan.pipeline.training.order import learn
 from helpers import (
     deadpan,
@@ -87,6 +88,22 @@ def test_changed_labels_are_never_served_from_kept_results(folder):
     assert float(after[0]["cv_f1"]) < 0.62 < float(before[0]["cv_f1"])
     assert after[0]["test_f1"] == ""
     assert before[0]["cv_f1"] != before[1]["cv_f1"]
+
+
+def test_an_encoders_cost_follows_its_own_weights(folder, encoders, monkeypatch):
+    outcomes = {}
+
+    def keep(found, *others):
+        outcomes.update(found)
+        return tabulate(found, *others)
+
+    monkeypatch.setattr("deadpan.pipeline.studies.table.tabulate", keep)
+    states = {name: {"encoder": str(encoders[name])} for name in ("bert", "modernbert")}
+    variants = {name: {"states": {"tiny": values}} for name, values in states.items()}
+    study(folder, json.dumps({"params": {"heads": {"probe": {}}}, "variants": variants}))
+    # The two read the same tokens at the same width, but ModernBERT's feed-forward part is gated.
+    ratio = outcomes["modernbert"].encoder_flop / outcomes["bert"].encoder_flop
+    assert ratio == pytest.approx((4 * 32 + 3 * 48) / (4 * 32 + 2 * 48), rel=1e-4)
 
 
 def test_seeds_are_listed_and_averaged(folder):
