@@ -7,7 +7,11 @@ import numpy as np
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from deadpan.features.encoding.forward.onednn import has_onednn, limit_kernel_cache, reroute_linears
+from deadpan.features.encoding.forward.onednn import (
+    is_onednn_faster,
+    limit_kernel_cache,
+    reroute_linears,
+)
 from deadpan.features.threads import Thread
 
 _LONGEST_TEXT, _ENDING = 256, 5
@@ -17,7 +21,7 @@ def measure_surprise(threads: Sequence[Thread], name: str) -> tuple[np.ndarray, 
     """Return (threads, summaries) of the tokens' surprise, and the GFLOP that a thread took."""
     tokenizer = AutoTokenizer.from_pretrained(name)
     model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
-    if has_onednn(model.device):
+    if is_onednn_faster(model.device):
         limit_kernel_cache()
         reroute_linears(model)
     # Within a text a blank line is two tokens, though at the end of one it is a single token.

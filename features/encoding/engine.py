@@ -16,7 +16,13 @@ from .checkpoint import list_weights, locate
 from .config import can_pack, load_config
 from .devices import is_int8_faster, pick_device, pick_precision, reuse_freed_memory
 from .forward.int8 import quantize
-from .forward.onednn import has_onednn, limit_kernel_cache, prepack, reroute_linears
+from .forward.onednn import (
+    has_onednn,
+    is_onednn_faster,
+    limit_kernel_cache,
+    prepack,
+    reroute_linears,
+)
 from .forward.packed import PackedPass
 from .forward.padded import PaddedPass
 from .forward.weights import Weights
@@ -130,7 +136,7 @@ class Engine:
         """The model, as a function that yields each layer's unpadded (tokens, width)."""
         is_int8 = self.state_set.precision == "int8"
         dtype = torch.float32 if is_int8 else getattr(torch, self.state_set.precision)
-        suits_onednn = dtype == torch.float32 and has_onednn(self.device)
+        suits_onednn = dtype == torch.float32 and is_onednn_faster(self.device)
         limit_kernel_cache()
         reuse_freed_memory()
         if not can_pack(self.config):

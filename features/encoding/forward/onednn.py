@@ -1,4 +1,4 @@
-"""Float32 matrix products through oneDNN. On AMD processors torch's default can be half as fast."""
+"""Float32 products through oneDNN. On AMD's AVX-512, torch's default can be half as fast."""
 
 import os
 import platform
@@ -12,6 +12,14 @@ def has_onednn(device: torch.device) -> bool:
     """Say whether the device is an x86 CPU for which torch has oneDNN."""
     is_x86 = platform.machine().lower() in ("x86_64", "amd64")
     return device.type == "cpu" and is_x86 and torch.backends.mkldnn.is_available()
+
+
+def is_onednn_faster(device: torch.device) -> bool:
+    """Go by the instruction set, since a timing could differ from one run to the next.
+
+    With AVX2 alone, oneDNN's products are no quicker than torch's, and its GELU is far slower.
+    """
+    return has_onednn(device) and bool(torch.cpu.get_capabilities().get("avx512_f"))
 
 
 def limit_kernel_cache() -> None:

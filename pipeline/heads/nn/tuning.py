@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ....features.encoding.forward.int8 import Int8Linear
-from ....features.encoding.forward.onednn import has_onednn, prepack
+from ....features.encoding.forward.onednn import is_onednn_faster, prepack
 from ....features.encoding.forward.packed import Block
 from .layers import random_parameter
 
@@ -88,7 +88,7 @@ class LinearChange(nn.Module):
         merged = self.fold(base)
         if in_int8 and self.magnitudes is not None:
             return Int8Linear(merged, self.magnitudes)
-        return prepack(merged) if has_onednn(merged.weight.device) else merged
+        return prepack(merged) if is_onednn_faster(merged.weight.device) else merged
 
 
 class NormChange(nn.Module):

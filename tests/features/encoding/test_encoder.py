@@ -81,13 +81,17 @@ def test_the_joint_view_equals_a_plain_pair(encoders, name):
 
 @pytest.mark.skipif(not has_onednn(torch.device("cpu")), reason="needs oneDNN on x86")
 @pytest.mark.parametrize("name", ["roberta", "modernbert"])
-def test_the_layers_products_go_through_onednn(encoders, name):
-    encoder = Encoder(encoders[name], device="cpu")
-    with torch.profiler.profile() as profile:
-        encoder.pooled(TEXTS)
-    operators = [event.name for event in profile.events()]
-    assert operators.count("mkldnn::_linear_pointwise") == 3 * 4
-    assert "aten::linear" not in operators
+def test_the_layers_products_go_through_onednn_only_with_avx512(encoders, monkeypatch, name):
+    states, counts = [], []
+    for has_avx512 in (True, False):
+        monkeypatch.setattr("torch.cpu.get_capabilities", {"avx512_f": has_avx512}.copy)
+        encoder = Encoder(encoders[name], device="cpu")
+        with torch.profiler.profile() as profile:
+            states.append(encoder.pooled(TEXTS))
+        operators = [event.name for event in profile.events()]
+        counts.append([operators.count(op) for op in ("mkldnn::_linear_pointwise", "aten::linear")])
+    assert counts == [[3 * 4, 0], [0, 3 * 4]]
+    np.testing.assert_allclose(*states, atol=1e-5)
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
