@@ -6,6 +6,7 @@ corpus:
   holdout: 0.2  # the share held out for testing when there is no test file
 
 clean:
+  version: 3
   style: natural  # or paper
   hashtag_marks: true
   strip_label_tags: false
@@ -28,15 +29,16 @@ states:
     turns: 1
     max_tokens: 128
     precision: int8
-    layers: 22
-    token_layers: [22]
+    layers: 20
+    token_layers: [20]
 
 heads:
   nextvlad:
     kind: tuned
-    depth: 2
+    depth: 4
     pooling: nextvlad
     merge: none
+    predicts_in_int8: true
     states: bert-large
     sides: [context, response]
     features: false
