@@ -1,4 +1,4 @@
-# The preset gregory, cut down for a CPU: docs/papers.md lists the departures.
+# The preset gregory in int8, with DistilRoBERTa in the place of XLNet: docs/papers.md lists the departures.
 seed: 0
 
 corpus:
@@ -6,6 +6,7 @@ corpus:
   holdout: 0.2  # the share held out for testing when there is no test file
 
 clean:
+  version: 3
   style: paper  # or natural
   hashtag_marks: true
   strip_label_tags: false
@@ -19,19 +20,22 @@ handcraft:
   keywords: keywords.txt
 
 split:
+  seed: 0  # draws the test rows and the folds
   folds: 5
 
 states:
-  bert-base: {encoder: google-bert/bert-base-uncased, view: response, precision: int8}
-  roberta-base: {encoder: FacebookAI/roberta-base, view: response, precision: int8}
-  roberta-large: {encoder: FacebookAI/roberta-large, view: response, precision: int8}
-  albert-base: {encoder: albert/albert-base-v2, view: response, precision: int8}
+  bert-base: {encoder: google-bert/bert-base-uncased, view: separate, turns: all, precision: int8}
+  roberta-base: {encoder: FacebookAI/roberta-base, view: separate, turns: all, precision: int8}
+  distilroberta: {encoder: distilbert/distilroberta-base, view: separate, turns: all, precision: int8}
+  roberta-large: {encoder: FacebookAI/roberta-large, view: separate, turns: all, precision: int8}
+  albert-base: {encoder: albert/albert-base-v2, view: separate, turns: all, precision: int8}
 
 heads:
-  bert-base: {kind: layer_weights, states: bert-base, epochs: 10}
-  roberta-base: {kind: layer_weights, states: roberta-base, epochs: 10}
-  roberta-large: {kind: layer_weights, states: roberta-large, epochs: 10}
-  albert-base: {kind: layer_weights, states: albert-base, epochs: 10}
+  bert-base: {kind: layer_weights, states: bert-base, epochs: 10, dropout: 0.7}
+  roberta-base: {kind: layer_weights, states: roberta-base, epochs: 10, dropout: 0.7}
+  distilroberta: {kind: layer_weights, states: distilroberta, epochs: 10, dropout: 0.7}
+  roberta-large: {kind: layer_weights, states: roberta-large, epochs: 10, dropout: 0.7}
+  albert-base: {kind: layer_weights, states: albert-base, epochs: 10, dropout: 0.7}
 
 stack:
   method: weighted_mean  # or logistic, or vote

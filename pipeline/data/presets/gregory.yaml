@@ -30,11 +30,11 @@ states:
   albert-base: {encoder: albert/albert-base-v2, view: separate, turns: all}
 
 heads:
-  bert-base: {kind: layer_weights, states: bert-base, epochs: 10}
-  roberta-base: {kind: layer_weights, states: roberta-base, epochs: 10}
-  xlnet-base: {kind: layer_weights, states: xlnet-base, epochs: 10}
-  roberta-large: {kind: layer_weights, states: roberta-large, epochs: 10}
-  albert-base: {kind: layer_weights, states: albert-base, epochs: 10}
+  bert-base: {kind: layer_weights, states: bert-base, epochs: 10, dropout: 0.7}
+  roberta-base: {kind: layer_weights, states: roberta-base, epochs: 10, dropout: 0.7}
+  xlnet-base: {kind: layer_weights, states: xlnet-base, epochs: 10, dropout: 0.7}
+  roberta-large: {kind: layer_weights, states: roberta-large, epochs: 10, dropout: 0.7}
+  albert-base: {kind: layer_weights, states: albert-base, epochs: 10, dropout: 0.7}
 
 stack:
   method: weighted_mean  # or logistic, or vote
