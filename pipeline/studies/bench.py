@@ -93,7 +93,7 @@ class Bench:
         head = learn(options, material, params, self._scratch / states_key)
         result = head.about | {"seconds": head.seconds}
         layer = engine.width, count_layer_weights(engine.config)
-        result["encoder_flop"] = correct_flop(result["encoder_flop"], *layer)
+        result["encoder_flop"] = correct_flop(head.about["encoder_flop"], *layer)
         result["probabilities"] = head.probabilities.tolist()
         write_entry(self._kept / key, json.dumps(result).encode())
         return result
