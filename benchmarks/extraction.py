@@ -22,7 +22,7 @@ from torch import nn
 
 from deadpan.features.corpora.sources.figlang import fetch_file
 from deadpan.features.encoding.checkpoint import locate
-from deadpan.features.encoding.config import load_config
+from deadpan.features.encoding.config import count_layer_weights, load_config
 from deadpan.features.encoding.devices import pick_device
 from deadpan.features.encoding.forward.onednn import has_onednn, prepack
 from deadpan.features.encoding.tokenizer import load_tokenizer
@@ -125,7 +125,7 @@ def main(args: argparse.Namespace) -> None:
     tokenizer = load_tokenizer(checkpoint, config)
     n_tokens = sum(min(len(tokenizer.wrap(text).ids), tokenizer.max_length) for text in texts)
     width, layers = config.hidden_size, args.layers or config.num_hidden_layers
-    token_flop = 2 * layers * width * (4 * width + 2 * config.intermediate_size)
+    token_flop = 2 * layers * count_layer_weights(config)
     exports = args.exports / f"{checkpoint.revision[-16:]}-{layers}"
     job = str(checkpoint.folder), layers, str(device), str(exports), calibration
     rivals, is_wall = list_rivals(args, is_gpu), not args.processor_time
