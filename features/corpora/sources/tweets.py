@@ -1,0 +1,85 @@
+"""Four collections of tweets that were gathered for other ends, and have no context."""
+
+import csv
+import json
+import re
+
+from ...threads import Thread
+from .download import Repository
+
+_FIGURATIVE = "dataset_raw/figurative_clean.tsv"
+_IRONY = "sarcasm_twitter_rte_separate.jsonlines"
+_COMPLAINTS = "complaints-data.csv"
+_TWEETEVAL_CHECKSUMS = {
+    "emotion/test": "7e1070f5d3e3fcece5bc73680bff9981e90d8f7b2f1009bfe7a01d059d1c6091",
+    "emotion/train": "2c62f67aeb3eac1aea0e5a9c3d0f4bc337992581f3f858061786a1fb4d79d95e",
+    "offensive/train": "78a7a32e38b10af7d8970b008bf17f661c8d0a90dad145fa0fa6a944669650db",
+    "sentiment/val": "e5b021e6fc45064c260b09814b803d8f56cada519c4d952d72f43d48a350a964",
+    "stance/abortion/train": "a421d5b8fd9f972970b9275b83f65745bf81986d2a412b4caa2ba071f3efa916",
+    "stance/atheism/train": "0e82f1d4a16d79a38a68aee761762cf8a846bc8f7f9395670ca44e2ecf2f58f7",
+    "stance/climate/train": "4803211832d318026323a8e5014cff1b95e1c8c3854378101e5d1a8c82582eb7",
+    "stance/feminist/train": "c176e6663973c8e78bfa92ba1e8874a70cc5358567d71584a90943bc6525eaab",
+    "stance/hillary/train": "0bd735de895cb74d63c224e64e3d955cac99be97aa225f803fe4d2f5978a2c99",
+}
+FIGURATIVE = Repository(
+    "figurative",
+    "ilsamaritano/TextAnalytics/92c03bf2c8da643ace9f2c08ae1a16eb35d6619d",
+    {_FIGURATIVE: "6cd113381aaa4a3e187055efaaa55945d737858c0563614651b7a26f450b339a"},
+)
+VERBAL_IRONY = Repository(
+    "verbal-irony",
+    "debanjanghosh/interpreting_verbal_irony/965f35b71e108ee348e354eb1c6425e27eee451c",
+    {_IRONY: "8166f0d78adbce8fe80d59c3484d73dd85b7475a6f85eb849ada2e11138ed29d"},
+)
+COMPLAINTS = Repository(
+    "complaints",
+    "danielpreotiuc/complaints-social-media/54e3402c129341809b7f1d9889d9311c3f1c1c16",
+    {_COMPLAINTS: "ae687761af2ba2785ee4b92fe50dd14a0f12e0b4c7397c931b7fbd468cbf63ef"},
+)
+TWEETEVAL = Repository(
+    "tweeteval",
+    "cardiffnlp/tweeteval/4fbd22cd78421f05b1ecdb4fc5725bc7a7bd8f66",
+    {f"datasets/{name}_text.txt": checksum for name, checksum in _TWEETEVAL_CHECKSUMS.items()},
+)
+# Each shows which collection a tweet is from, and so what its label is likely to be.
+_TRACE = re.compile(r"(?i)#yeahright\b|#SemST\b|\bToUser\b|\bURL$")
+
+
+def read_figurative() -> list[Thread]:
+    """Read tweets that were found by tags of sarcasm and irony, and take them as sarcastic."""
+    lines = FIGURATIVE.fetch(_FIGURATIVE).read_text(encoding="utf-8").split("\n")
+    texts = (line.partition("\t")[2] for line in lines if line)
+    return [Thread(f"tweet_{n}", _drop_traces(text), (), True) for n, text in enumerate(texts, 1)]
+
+
+def read_verbal_irony() -> list[Thread]:
+    """Read each sarcastic tweet, and the first of its sincere rewordings. The two are a group."""
+    threads = {}
+    with VERBAL_IRONY.fetch(_IRONY).open(encoding="utf-8") as file:
+        for row in map(json.loads, file):
+            tweet, _, number = row["snum"].partition("-")
+            texts = {True: row["sarcasm_message"], False: row[f"literal_message_{number}"]}
+            for label, text in texts.items():
+                name = f"{'tweet' if label else 'rewording'}_{tweet}"
+                threads.setdefault(name, Thread(name, _drop_traces(text), (), label, tweet))
+    return list(threads.values())
+
+
+def read_complaints() -> list[Thread]:
+    """Read tweets of which many complain to a company."""
+    with COMPLAINTS.fetch(_COMPLAINTS).open(encoding="utf-8", newline="") as file:
+        return [Thread(f"tweet_{n}", row[1]) for n, row in enumerate(csv.reader(file), 1)]
+
+
+def read_tweeteval() -> list[Thread]:
+    """Read tweets from TweetEval's tasks on emotion, offence, sentiment and stance."""
+    threads = []
+    for name in _TWEETEVAL_CHECKSUMS:
+        lines = TWEETEVAL.fetch(f"datasets/{name}_text.txt").read_text(encoding="utf-8")
+        for number, line in enumerate(lines.split("\n")[:-1], 1):
+            threads.append(Thread(f"{name.replace('/', '_')}_{number}", _drop_traces(line)))
+    return threads
+
+
+def _drop_traces(text: str) -> str:
+    return _TRACE.sub("", text).strip()
