@@ -2,7 +2,7 @@ import pytest
 
 from deadpan.features.text.cleaning import Cleaning, clean_text, clean_threads
 from deadpan.features.text.handcrafted import COLUMNS, compute_features
-from deadpan.features.text.language import identify_language, list_languages
+from deadpan.features.text.language import identify_language, is_english, list_languages
 from deadpan.features.threads import Thread
 from deadpan.pipeline.recipe import PRESETS, Params, list_presets, read_yaml
 
@@ -45,12 +45,39 @@ def test_the_english_sentiment_lexicon_is_not_applied_to_other_languages():
         "ayo dis slaps ong",
         "wanna kno wot u mean m8",
         "bruh me sooo im gotta salty yeah ok deadass",
+        "who cares let em be ignorant",
+        "What the actual hell?",
+        "no heating til Thursday, wearing jumpers",
+        "Los Angeles, San Diego, Las Vegas",
+        "sudo apt install libssl-dev",
+        "Ah dinnae ken whit yer oan aboot",
+        "ಠ_ಠ",
+        "x = α + β * γ / δ",
         "\x00\ud800\uffff",
         "",
     ],
 )
-def test_slang_is_not_foreign(text):
+def test_slang_names_and_code_are_not_foreign(text):
     assert identify_language(text) in (None, "en")
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        (ENGLISH, "en"),
+        ("𝐭𝐡𝐞 𝐭𝐫𝐚𝐢𝐧 𝐢𝐬 𝐥𝐚𝐭𝐞 𝐚𝐠𝐚𝐢𝐧", "en"),
+        (SPANISH.upper(), "es"),
+        ("Hoy hace mucho calor", "es"),
+        ("Ich habe\nkeine Zeit #mondaymood", "de"),
+        ("Tåget är försenat igen i dag", "sv"),
+        ("הרכבת שוב מאחרת הבוקר", "he"),
+        ("هو ده اللى كان بيحصل فى مصر علشان كده", "ar"),
+        ("电车又晚点了", "zh"),
+    ],
+)
+def test_a_short_plain_sentence_shows_its_language(text, code):
+    assert identify_language(text) == code
+    assert is_english(text) == (code == "en")
 
 
 def test_the_languages_of_a_corpus_are_those_with_a_fair_share():
