@@ -15,7 +15,7 @@ from sklearn.metrics import f1_score
 
 from deadpan.features.corpora.catalogue import CORPORA
 from deadpan.features.threads import Thread
-from deadpan.pipeline.scoring.thresholds import choose_threshold
+from deadpan.pipeline.training.thresholds import choose_threshold
 
 
 def blend(paths: list[Path], rows: list[Thread]) -> tuple[np.ndarray, np.ndarray]:

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from deadpan.features.corpora.sources.bundled import read_contrast
-from deadpan.pipeline.folds import make_folds
-from deadpan.pipeline.scoring.baselines import predict_tfidf
+from deadpan.pipeline.heads.folds import make_folds
+from deadpan.pipeline.training.baselines import predict_tfidf
 
 
 def main() -> None:

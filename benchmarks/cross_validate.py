@@ -15,24 +15,24 @@ from sklearn.metrics import f1_score, log_loss
 from deadpan.features.corpora.corpus import Corpus
 from deadpan.features.encoding.state_set import StateSet
 from deadpan.pipeline.heads.contract import parse_head
-from deadpan.pipeline.recipe import load_params
-from deadpan.pipeline.scoring.thresholds import decide_out_of_fold
-from deadpan.pipeline.training.material import Material
+from deadpan.pipeline.params import load_params
+from deadpan.pipeline.training.data import TrainingData
 from deadpan.pipeline.training.order import learn
-from deadpan.stages.workspace.loading import load_material
+from deadpan.pipeline.training.thresholds import decide_out_of_fold
+from deadpan.stages.workspace.loading import load_training_data
 
 
 def main(args: argparse.Namespace, scratch: Path) -> None:
-    params, whole, parse = load_params(), load_material(), YAML(typ="safe").load
+    params, whole, parse = load_params(), load_training_data(), YAML(typ="safe").load
     values = params.states[args.states].model_dump() | parse(args.change)
     states = {args.states: StateSet.parse(values, "--change")}
     train, folds = whole.corpus.train, whole.folds.own()
-    material = Material(Corpus(train, []), whole.features[: len(train)], folds)
+    training_data = TrainingData(Corpus(train, []), whole.features[: len(train)], folds)
     for head in args.heads:
         options = parse_head({"states": args.states, **parse(head)}, states, head)
         for seed in args.seeds:
             seeded = params.model_copy(update={"states": states, "seed": seed})
-            probabilities = learn(options, material, seeded, scratch).probabilities
+            probabilities = learn(options, training_data, seeded, scratch).probabilities
             f1 = f1_score(folds.labels, decide_out_of_fold(folds, probabilities), average="macro")
             loss = log_loss(folds.labels, probabilities)
             what = f"{args.states} {args.change} {head} seed {seed}"

@@ -15,12 +15,12 @@ from deadpan.features.corpora.sources.bundled import read_contrast
 from deadpan.features.encoding.engine import Engine
 from deadpan.features.states.live import encode_rows
 from deadpan.features.text.cleaning import clean_threads
-from deadpan.pipeline.detector.folder import Contents, read_detector, write_detector
 from deadpan.pipeline.heads.contract import parse_head
 from deadpan.pipeline.heads.inputs import Inputs
 from deadpan.pipeline.heads.kinds.tuned import TunedHead
-from deadpan.pipeline.learned import hash_response
-from deadpan.pipeline.recipe import PRESETS, Params, load_params
+from deadpan.pipeline.params import PRESETS, Params, load_params
+from deadpan.pipeline.prediction.folder import Contents, read_detector, write_detector
+from deadpan.pipeline.prediction.learned import hash_response
 from deadpan.pipeline.shipped import SHIPPED
 
 CARD = """\

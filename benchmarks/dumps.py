@@ -19,8 +19,7 @@ from pathlib import Path
 import zstandard
 
 from deadpan.features.reading.options import Reading
-from deadpan.features.reading.reader import read_rows
-from deadpan.features.reading.source import open_source
+from deadpan.features.reading.reader import open_source, read_rows
 from measure import MAXRSS_TO_MB, describe_machine
 
 TREE = 50

@@ -7,11 +7,11 @@ cues, with a ROC AUC of 0.7 to 0.92. Adapting can find the other cue in the post
 import numpy as np
 
 from deadpan.features.errors import DeadpanError
-from deadpan.pipeline.detector.validation import try_correcting
-from deadpan.pipeline.folds import make_folds
-from deadpan.pipeline.odds import expit
-from deadpan.pipeline.scoring.error_rates import Rates, measure_rates
-from deadpan.pipeline.scoring.estimating import Judged, estimate_share
+from deadpan.pipeline.analysis.shares import Predicted, estimate_share
+from deadpan.pipeline.heads.folds import make_folds
+from deadpan.pipeline.metrics.error_rates import Rates, measure_rates
+from deadpan.pipeline.metrics.odds import expit
+from deadpan.pipeline.training.correction import try_correcting
 
 N_RUNS, N_POSTS = 100, 2000
 # No sample says how it was drawn, so `estimate` has only its own checks to go by.
@@ -51,10 +51,10 @@ def estimate(
     """Say whether the interval covers the truth, and whether there is a warning."""
     rows = np.r_[sample, np.arange(N_POSTS)]
     is_post = np.arange(len(rows)) >= len(sample)
-    verdicts = probabilities[rows], probabilities[rows] >= threshold, unadapted[rows]
+    predictions = probabilities[rows], probabilities[rows] >= threshold, unadapted[rows]
     given = np.where(is_post, np.nan, labels[rows])
     found = estimate_share(
-        Judged(*verdicts, is_post, given, rows, ~is_post & is_learned), known, {}
+        Predicted(*predictions, is_post, given, rows, ~is_post & is_learned), known, {}
     )
     return found["low"] <= labels.mean() <= found["high"], bool(found["warnings"])
 

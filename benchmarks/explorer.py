@@ -20,11 +20,11 @@ from ruamel.yaml import YAML
 
 from deadpan.features.corpora.assembly import read_corpus
 from deadpan.features.corpora.options import CorpusParams
-from deadpan.features.files import format_size, write_text
+from deadpan.features.storage import format_size, write_text
 from deadpan.features.tables import write_csv
 from deadpan.features.threads import Thread, name_label
 from deadpan.stages.cli import main
-from deadpan.stages.cli.common.explored_run import open_workspace_posts
+from deadpan.stages.workspace.explored_run import open_workspace_posts
 
 FLIPPED_SHARE = 0.05
 STAGES = (
@@ -92,7 +92,7 @@ def train(folder: Path) -> None:
 
 def measure_doubt() -> None:
     """Count the flipped rows among the most doubtful training rows."""
-    from deadpan.pipeline.explorer.content import review_posts
+    from deadpan.pipeline.labelling.explorer.content import review_posts
 
     with open_workspace_posts() as posts:
         n_rows, review = posts.splits.count("train"), review_posts(posts, np.arange(1))
@@ -106,8 +106,8 @@ def measure_doubt() -> None:
 
 def write_larger_page(times: int, path: Path) -> None:
     """Repeat every row of the workspace with its states, and write the page without words."""
-    from deadpan.pipeline.explorer.content import gather_content
-    from deadpan.pipeline.explorer.page import write_explorer
+    from deadpan.pipeline.labelling.explorer.content import gather_content
+    from deadpan.pipeline.labelling.explorer.page import write_explorer
 
     with open_workspace_posts() as posts:
         rows = np.tile(np.arange(len(posts.raw)), times)
@@ -185,20 +185,20 @@ def measure_words(model: str | None) -> None:
     detector, rng = Detector.load(model), np.random.default_rng(0)
     rows = [t for t in read_corpus(CorpusParams(name="sample")).test if len(t.response.split()) > 2]
 
-    def judge(removals: list[tuple[Thread, list[int]]]) -> np.ndarray:
+    def predict(removals: list[tuple[Thread, list[int]]]) -> np.ndarray:
         posts = [
             {"text": " ".join(np.delete(row.response.split(), places)), "context": row.context}
             for row, places in removals
         ]
         return logit(detector.predict_proba(posts))
 
-    whole = judge([(row, []) for row in rows])
+    whole = predict([(row, []) for row in rows])
     with timed(f"weighing {len(rows)} posts"):
         weights = detector.explain_words([{"text": t.response, "context": t.context} for t in rows])
     tops = [np.argsort([-weight for _, weight in pairs])[:2].tolist() for pairs in weights]
-    top = whole - judge(list(zip(rows, tops, strict=True)))
+    top = whole - predict(list(zip(rows, tops, strict=True)))
     draws = [[(t, rng.permutation(len(t.response.split()))[:2]) for t in rows] for _ in range(3)]
-    chance = whole - np.mean([judge(draw) for draw in draws], axis=0)
+    chance = whole - np.mean([predict(draw) for draw in draws], axis=0)
     for name, kept in (("all", whole > -np.inf), ("flagged", whole >= logit(detector.threshold))):
         print(
             f"{name}, {kept.sum()} posts: the log-odds fall by {top[kept].mean():.2f} without the "

@@ -20,13 +20,13 @@ import numpy as np
 import tokenizers
 from sklearn.metrics import roc_auc_score
 
-from deadpan.features.background import split_chunks
+from deadpan.features.chunks import split_chunks
 from deadpan.features.corpora.catalogue import CORPORA
 from deadpan.features.encoding.views import Passage
 from deadpan.features.threads import Thread
-from deadpan.pipeline.detector.predictor import THREADS_AT_ONCE, Predictor
-from deadpan.pipeline.exporting.export import export_detector, load_in_float32
-from deadpan.pipeline.odds import expit
+from deadpan.pipeline.metrics.odds import expit
+from deadpan.pipeline.prediction.onnx.export import export_detector, load_in_float32
+from deadpan.pipeline.prediction.predictor import THREADS_AT_ONCE, Predictor
 from measure import describe_machine, measure
 
 WAYS = {
@@ -56,13 +56,13 @@ def find_export(model: str, root: Path, precision: str) -> Path:
     return folder
 
 
-def judge(predictor: Predictor, posts: Sequence[Thread]) -> np.ndarray:
+def predict(predictor: Predictor, posts: Sequence[Thread]) -> np.ndarray:
     """Return probabilities, which rest on no author's mark."""
-    chunks = predictor.judge(split_chunks(posts, THREADS_AT_ONCE))
-    return np.concatenate([verdicts.probabilities for verdicts in chunks])
+    chunks = predictor.predict(split_chunks(posts, THREADS_AT_ONCE))
+    return np.concatenate([predictions.probabilities for predictions in chunks])
 
 
-def judge_uncleaned(folder: Path, posts: Sequence[Thread]) -> np.ndarray:
+def predict_uncleaned(folder: Path, posts: Sequence[Thread]) -> np.ndarray:
     """Use tokenizer.json and the output `logits` alone, as another language would."""
     tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
     rows = tokenizer.encode_batch(
@@ -79,12 +79,12 @@ def compare(model: str, root: Path, posts: Sequence[Thread], ways: Sequence[str]
     labels, threshold = [post.label for post in posts], original.manifest.stacker.threshold
     for way in ways:
         if way == "uncleaned":
-            found[way] = judge_uncleaned(find_export(model, root, "int8"), posts)
+            found[way] = predict_uncleaned(find_export(model, root, "int8"), posts)
         elif way in ("float32", "int8"):
-            found[way] = judge(Predictor(find_export(model, root, way), "cpu", {}), posts)
+            found[way] = predict(Predictor(find_export(model, root, way), "cpu", {}), posts)
         else:
             predictor = load_in_float32(original.contents) if way == "original" else original
-            found[way] = judge(predictor, posts)
+            found[way] = predict(predictor, posts)
         first = found[ways[0]]
         gaps, flips = np.abs(found[way] - first), (found[way] >= threshold) != (first >= threshold)
         print(
@@ -119,11 +119,11 @@ def time_export(model: str, root: Path, posts: Sequence[Thread]) -> None:
     }
     rounds: dict[str, list[tuple[float, float]]] = {name: [] for name in predictors}
     for predictor in predictors.values():
-        judge(predictor, [Thread("", "A #firstpost loads the model and the word counts.")])
+        predict(predictor, [Thread("", "A #firstpost loads the model and the word counts.")])
     for _ in range(N_ROUNDS):
         for name, predictor in predictors.items():
             wall, busy = time.perf_counter(), time.process_time()
-            judge(predictor, posts)
+            predict(predictor, posts)
             rounds[name].append((time.perf_counter() - wall, time.process_time() - busy))
     speeds = {name: len(posts) / np.min(times, axis=0) for name, times in rounds.items()}
     for name, speed in speeds.items():

@@ -26,9 +26,9 @@ from deadpan.features.encoding.config import count_layer_weights, load_config
 from deadpan.features.encoding.devices import pick_device
 from deadpan.features.encoding.forward.onednn import has_onednn, prepack
 from deadpan.features.encoding.tokenizer import load_tokenizer
-from deadpan.features.files import cache_folder
 from deadpan.features.reading.options import Reading
 from deadpan.features.reading.reader import read_threads
+from deadpan.features.storage import cache_folder
 from measure import default_environment, describe_machine
 
 # The libraries are asked to download nothing and to report to nobody.

@@ -20,8 +20,8 @@ from deadpan.features.states.live import encode_rows
 from deadpan.features.threads import Thread
 from deadpan.pipeline import Detector
 from deadpan.pipeline.fingerprints import list_kinds
-from deadpan.pipeline.folds import Folds
 from deadpan.pipeline.heads.contract import find_head, parse_head
+from deadpan.pipeline.heads.folds import Folds
 from deadpan.pipeline.heads.inputs import Inputs
 from deadpan.pipeline.heads.nn.neural import NeuralHead
 from helpers import FILLER, make_threads

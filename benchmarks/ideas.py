@@ -20,9 +20,9 @@ from scipy.optimize import minimize
 from scipy.special import expit
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 
-from deadpan.pipeline.heads.scaling import average_layers, fit_scaler
-from deadpan.pipeline.odds import to_logits
-from deadpan.pipeline.recipe import load_params
+from deadpan.pipeline.heads.inputs import average_layers, fit_scaler
+from deadpan.pipeline.metrics.odds import to_logits
+from deadpan.pipeline.params import load_params
 from surprise import measure_surprise
 from trials import Encoded, Trials
 

@@ -6,7 +6,7 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 from deadpan.features.corpora.catalogue import CORPORA
-from deadpan.pipeline.labelling.questions import write_instructions, write_question
+from deadpan.pipeline.labelling.teacher.prompting import write_instructions, write_question
 
 MODEL, N_POSTS, N_TURNS = "HuggingFaceTB/SmolLM2-135M-Instruct", 500, 3
 

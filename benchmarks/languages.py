@@ -12,7 +12,7 @@ from deadpan.features.text.language import ENGLISH
 from deadpan.features.text.links import drop_links_and_mentions
 from deadpan.features.text.sentences import find_sentences
 from deadpan.features.threads import Thread
-from deadpan.pipeline.detector.notes import note_texts
+from deadpan.pipeline.prediction.predictions import note_texts
 
 
 def read_test_file(name: str) -> list[Thread]:

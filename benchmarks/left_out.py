@@ -19,15 +19,15 @@ from sklearn.preprocessing import scale
 
 from deadpan.features import open_states
 from deadpan.features.corpora.corpus import Corpus
+from deadpan.features.states.hdf5 import find_places
 from deadpan.features.tables import write_csv
-from deadpan.pipeline.detector.correction import summarize_states
 from deadpan.pipeline.heads.contract import parse_head
 from deadpan.pipeline.heads.folded import FoldedHead
 from deadpan.pipeline.heads.inputs import Inputs
-from deadpan.pipeline.recipe import load_params
-from deadpan.pipeline.training.places import find_places
+from deadpan.pipeline.params import load_params
+from deadpan.pipeline.prediction.torch_runner import summarize_states
 from deadpan.stages.workspace import layout
-from deadpan.stages.workspace.loading import load_material
+from deadpan.stages.workspace.loading import load_training_data
 
 PENALTY, N_LAYERS, N_RESAMPLES = 10_000, 4, 300
 DROPPED = {
@@ -42,10 +42,10 @@ class Rows:
     """The workspace's training and extra rows, with their states."""
 
     def __init__(self) -> None:
-        self.params, material = load_params(), load_material()
+        self.params, training_data = load_params(), load_training_data()
         self.options = parse_head(self.params.heads["tuned"], self.params.states, "heads.tuned")
         states = open_states(layout.STATES / f"{self.options.states}.h5")
-        corpus, self.folds = material.corpus, material.folds
+        corpus, self.folds = training_data.corpus, training_data.folds
         test = len(corpus.train) + np.arange(len(corpus.test))
         places = np.delete(find_places(states, corpus), test)
         self.inputs = Inputs(states, np.zeros((len(places), 0), "f4"), [""] * len(places), places)
@@ -108,7 +108,7 @@ def judge(output: Path) -> None:
         raise SystemExit("set heads.tuned.merge to none, and run `dvc repro` first.")
     for name, rows in data.left_out.items():
         model = head.models[data.folds.folds[rows[0]]]
-        arrays |= data.describe(name, *model.judge(data.inputs.take(rows)))
+        arrays |= data.describe(name, *model.predict_with_vectors(data.inputs.take(rows)))
     np.savez(output, **arrays)
 
 

@@ -20,14 +20,14 @@ from typing import Any
 
 import numpy as np
 
-from deadpan.features.background import split_chunks
+from deadpan.features.chunks import split_chunks
 from deadpan.features.corpora.sources.teacher import add_grades
 from deadpan.features.corpora.sources.wikitalk import read_talk
 from deadpan.features.tables import write_csv
 from deadpan.features.text.sentences import find_sentences
 from deadpan.features.threads import Thread
-from deadpan.pipeline.judging import MOST_WORDS, LongPosts
-from deadpan.pipeline.odds import to_logits
+from deadpan.pipeline.metrics.odds import to_logits
+from deadpan.pipeline.params import MOST_WORDS, LongPosts
 
 N_REAL, JOINED, MOST_FLAGGED = 300, (2, 4, 8, 16), 0.1
 SINCERE = ("real", "sincere")
@@ -54,15 +54,19 @@ def list_posts() -> dict[str, list[str]]:
 
 def score(detector: str, output: Path) -> None:
     """Write each post's log-odds read as one, and its sentences', less the threshold's."""
-    from deadpan.pipeline.detector.predictor import Predictor
+    from deadpan.pipeline.prediction.predictor import Predictor
 
     predictor, found = Predictor(Path(detector), "cpu", {}), {}
     threshold = to_logits(np.array(predictor.manifest.stacker.threshold))
     posts = [(kind, text) for kind, texts in list_posts().items() for text in texts]
     chunks = split_chunks((Thread("", text) for _, text in posts), len(posts))
-    (verdicts,) = predictor.judge(chunks, with_sentences=True)
-    wholes = sum(share for name, share in verdicts.shares.items() if name != "sentences")
-    for (kind, _), whole, sentences in zip(posts, wholes, verdicts.sentences, strict=True):
+    (predictions,) = predictor.predict(chunks, with_sentences=True)
+    wholes = sum(
+        contribution
+        for name, contribution in predictions.contributions.items()
+        if name != "sentences"
+    )
+    for (kind, _), whole, sentences in zip(posts, wholes, predictions.sentences, strict=True):
         each = to_logits(np.array([sentence["probability"] for sentence in sentences]))
         post = {"whole": float(whole - threshold), "sentences": (each - threshold).tolist()}
         found.setdefault(kind, []).append(post)
@@ -114,8 +118,10 @@ def cross_validate(scores: Scores, output: Path) -> None:
     rows = []
     for kind in before[0]:
         counts = [half[kind][0] for half in before]
-        shares = [np.average([h[kind][1] for h in way], weights=counts) for way in (before, after)]
-        rows.append([kind, sum(counts), *np.round(shares, 3).tolist()])
+        contributions = [
+            np.average([h[kind][1] for h in way], weights=counts) for way in (before, after)
+        ]
+        rows.append([kind, sum(counts), *np.round(contributions, 3).tolist()])
     write_csv(output, ["kind", "posts", "flagged_as_one", "flagged_by_rule"], rows)
     print(*rows, sep="\n")
 

@@ -25,7 +25,7 @@ from sklearn.metrics import roc_auc_score
 from deadpan.features.corpora.catalogue import CORPORA
 from deadpan.features.threads import Thread
 from deadpan.pipeline import Detector
-from deadpan.pipeline.splits.retyping import type_carelessly
+from deadpan.pipeline.training.splits.mixing import type_carelessly
 from measure import Cost, describe_machine, measure
 
 N_THREADS, N_ROUNDS, N_REPLIES = 100, 3, 5000

@@ -8,9 +8,9 @@ import tempfile
 from pathlib import Path
 
 from deadpan.features.tables import write_csv
-from deadpan.pipeline.recipe import PRESETS, Params, read_yaml
-from deadpan.pipeline.studies.bench import Bench
-from deadpan.pipeline.studies.table import COLUMNS, format_table, tabulate
+from deadpan.pipeline.analysis.studies.bench import Bench
+from deadpan.pipeline.analysis.studies.results import COLUMNS, format_table, tabulate
+from deadpan.pipeline.params import PRESETS, Params, read_yaml
 
 HEADS = {"ridge": {"sides": ["response"]}, "dense": {"features": False}}
 VARIANTS = {"majority": False, "soft labels": True}

@@ -13,17 +13,17 @@ from deadpan.features.corpora.assembly import add_second_corpus, read_corpus
 from deadpan.features.encoding.state_set import StateSet
 from deadpan.features.states.arrays import HeldStates
 from deadpan.features.states.extraction import extract
-from deadpan.pipeline.folds import Folds
 from deadpan.pipeline.heads.contract import parse_head
-from deadpan.pipeline.heads.costs import count_flop
 from deadpan.pipeline.heads.folded import FoldedHead
+from deadpan.pipeline.heads.folds import Folds
 from deadpan.pipeline.heads.inputs import Inputs
-from deadpan.pipeline.odds import to_logits
-from deadpan.pipeline.recipe import Params
-from deadpan.pipeline.scoring.significance import Paired
-from deadpan.pipeline.scoring.thresholds import decide
+from deadpan.pipeline.metrics.odds import to_logits
+from deadpan.pipeline.metrics.significance import Paired
+from deadpan.pipeline.params import Params
+from deadpan.pipeline.training.head import count_flop
 from deadpan.pipeline.training.order import prepare
-from deadpan.pipeline.training.stack import stack_heads
+from deadpan.pipeline.training.stacking import stack_heads
+from deadpan.pipeline.training.thresholds import decide
 
 RESULTS = Path(__file__).parents[1] / "results"
 
@@ -57,16 +57,16 @@ class Trials:
         raw = read_corpus(params.corpus)
         self.rows = replace(prepare(raw, params).choice.apply(raw), test=[])
         self.prepared = prepare(self.rows, params, holds_out=False)
-        self.cleaned, self.folds = self.prepared.cleaned, self.prepared.dealt
+        self.cleaned, self.folds = self.prepared.cleaned, self.prepared.assigned
 
     def encode(self, second_corpus: str | None = None, **values: Any) -> Encoded:
         """Encode with a state set's params, perhaps with a second corpus's rows."""
-        params, material = self.params, self.prepared.material
+        params, training_data = self.params, self.prepared.training_data
         if second_corpus:
             augment = params.augment.model_copy(update={"corpus": second_corpus})
             rows = add_second_corpus(self.rows, params.corpus, augment)
-            material = prepare(rows, params, like=self.prepared).material
-        corpus, features, folds = material.corpus, material.features, material.folds
+            training_data = prepare(rows, params, like=self.prepared).training_data
+        corpus, features, folds = training_data.corpus, training_data.features, training_data.folds
         state_set = StateSet(**{"encoder": "FacebookAI/roberta-base", **values})
         path = self.scratch / f"{len(list(self.scratch.iterdir()))}.h5"
         extract(corpus, state_set, params.compute, path)
@@ -90,7 +90,7 @@ class Trials:
     def stack(self, *heads: np.ndarray) -> np.ndarray:
         """Return the pipeline's stack of some heads, out of fold."""
         named = {str(n): head for n, head in enumerate(heads)}
-        return stack_heads(named, self.prepared.material, self.params).probabilities
+        return stack_heads(named, self.prepared.training_data, self.params).probabilities
 
     def compare(self, tried: np.ndarray, reference: np.ndarray) -> Mapping[str, float]:
         """Give the gain in macro-F1 and in log loss, with intervals over whole groups."""

@@ -16,18 +16,18 @@ from sklearn.metrics import log_loss, roc_auc_score
 from deadpan.features import open_states
 from deadpan.features.corpora.corpus import Corpus
 from deadpan.features.encoding.engine import Engine
+from deadpan.features.states.hdf5 import find_places
 from deadpan.features.states.live import encode_rows
 from deadpan.pipeline import Detector
-from deadpan.pipeline.folds import make_folds
 from deadpan.pipeline.heads.contract import parse_head
 from deadpan.pipeline.heads.folded import FoldedHead
+from deadpan.pipeline.heads.folds import make_folds
 from deadpan.pipeline.heads.inputs import Inputs
 from deadpan.pipeline.heads.kinds.tuned import TunedHead
-from deadpan.pipeline.odds import expit
-from deadpan.pipeline.recipe import load_params
-from deadpan.pipeline.training.places import find_places
+from deadpan.pipeline.metrics.odds import expit
+from deadpan.pipeline.params import load_params
 from deadpan.stages.workspace import layout
-from deadpan.stages.workspace.loading import load_material
+from deadpan.stages.workspace.loading import load_training_data
 from measure import describe_machine
 
 N_THREADS, N_ROUNDS = 150, 3
@@ -61,17 +61,17 @@ def time_prediction() -> None:
 
 def compare_merges(depth: int) -> None:
     """Cross-validate within the other folds, and score both merges on the first."""
-    params, material = load_params(), load_material()
+    params, training_data = load_params(), load_training_data()
     options = parse_head(params.heads["tuned"] | {"depth": depth}, params.states, "heads.tuned")
-    folds = material.folds.own()
+    folds = training_data.folds.own()
     inner, outer = next(iter(folds))
-    dealt = make_folds(folds.labels[inner], folds.groups[inner], params.split.folds, params.seed)
+    assigned = make_folds(folds.labels[inner], folds.groups[inner], params.split.folds, params.seed)
     with open_states(layout.STATES / f"{options.states}.h5") as states:
-        places = find_places(states, material.corpus)
-        inputs = Inputs(states, material.features, [""] * len(places), places)
-        average = FoldedHead.fit(options, inputs.take(inner), dealt, params.seed)[0]
+        places = find_places(states, training_data.corpus)
+        inputs = Inputs(states, training_data.features, [""] * len(places), places)
+        average = FoldedHead.fit(options, inputs.take(inner), assigned, params.seed)[0]
         refit = TunedHead(options, "cpu")
-        refit.fit(inputs.take(inner), dealt, params.seed)
+        refit.fit(inputs.take(inner), assigned, params.seed)
         scored = inputs.take(outer)
         found = {"average": average.predict(scored), "refit": expit(refit.logits(scored))}
     for name, probabilities in found.items():

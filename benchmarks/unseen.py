@@ -18,11 +18,11 @@ from sklearn.metrics import roc_auc_score
 
 from deadpan.features.errors import DeadpanError
 from deadpan.features.tables import write_csv
-from deadpan.pipeline.detector.validation import try_correcting
-from deadpan.pipeline.explorer.lists import choose_worth_labelling
-from deadpan.pipeline.explorer.posts import standardize
-from deadpan.pipeline.folds import make_folds
-from deadpan.pipeline.odds import expit
+from deadpan.pipeline.heads.folds import make_folds
+from deadpan.pipeline.labelling.explorer.lists import choose_worth_labelling
+from deadpan.pipeline.labelling.explorer.posts import standardize
+from deadpan.pipeline.metrics.odds import expit
+from deadpan.pipeline.training.correction import try_correcting
 
 ALL = 10**9
 # The number of draws for each number of posts. Larger samples vary less, and take longer.

@@ -16,9 +16,9 @@ from deadpan.features.encoding.state_set import Compute
 from deadpan.features.states.extraction import extract
 from deadpan.features.text.cleaning import clean_both
 from deadpan.features.text.handcrafted import compute_features
-from deadpan.pipeline.detector.predictor import Predictor
-from deadpan.pipeline.scoring.scores import score
-from deadpan.pipeline.training.material import list_labels
+from deadpan.pipeline.metrics.scores import score
+from deadpan.pipeline.prediction.predictor import Predictor
+from deadpan.pipeline.training.data import list_labels
 from deadpan.stages.workspace import layout
 
 
@@ -34,8 +34,8 @@ def main(scratch: Path) -> None:
         for name, state_set in manifest.states.items():
             extract(Corpus([], styled), state_set, Compute(), scratch / f"{name}.h5")
             states[name] = files.enter_context(open_states(scratch / f"{name}.h5"))
-        verdicts = predictor.judge_states(states, features, responses, np.arange(len(raw)))
-    print(score(list_labels(raw), verdicts.is_sarcastic, verdicts.probabilities))
+        predictions = predictor.predict_states(states, features, responses, np.arange(len(raw)))
+    print(score(list_labels(raw), predictions.is_sarcastic, predictions.probabilities))
 
 
 if __name__ == "__main__":

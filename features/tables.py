@@ -11,7 +11,7 @@ import numpy as np
 
 from .corpora.corpus import Key
 from .errors import DeadpanError, first_line
-from .files import publish
+from .storage import publish
 
 _FORMULA = re.compile(r"\s*+[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d++(?:[.,]\d++)?(?:[eE][+-]?\d++)?")

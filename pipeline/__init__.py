@@ -4,15 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .detector import Detector
     from .heads.classifier import ClassifierHead
     from .heads.contract import Head, HeadOptions
-    from .interface.detector import Detector
     from .version import __version__ as __version__
 
 __all__ = ["ClassifierHead", "Detector", "Head", "HeadOptions"]
 _HOMES = {
     "ClassifierHead": ".heads.classifier",
-    "Detector": ".interface.detector",
+    "Detector": ".detector",
     "Head": ".heads.contract",
     "HeadOptions": ".heads.contract",
     "__version__": ".version",

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from ..features.caching import make_key
+from ..features.storage import make_key
 
 ROOT = Path(__file__).resolve().parents[1]
 _KINDS = ROOT / "pipeline" / "heads" / "kinds"
@@ -19,7 +19,7 @@ _KINDS = ROOT / "pipeline" / "heads" / "kinds"
 def fingerprint(*starts: Path | str) -> str:
     """Hash the code that the starts may run, and the files that it may read.
 
-    A start is one of deadpan's modules, as in "pipeline.stacker", or any file or folder.
+    A start is one of deadpan's modules, as in "pipeline.params", or any file or folder.
     """
     paths = [s if isinstance(s, Path) else _find_module(s) for s in starts]
     installed = list_installed_files()

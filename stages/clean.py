@@ -7,12 +7,12 @@ import numpy as np
 from ..features.corpora.corpus import Corpus
 from ..features.corpora.grades import drop_grade
 from ..features.errors import log
-from ..features.files import write_json
+from ..features.storage import write_json
 from ..features.tables import write_table
-from ..pipeline.recipe import Params
-from ..pipeline.splits.targets import list_grades
+from ..pipeline.params import Params
 from ..pipeline.training.clean import clean_corpus, refill
-from ..pipeline.training.material import list_labels
+from ..pipeline.training.data import list_labels
+from ..pipeline.training.splits.mixing import list_grades
 from .workspace import layout
 
 

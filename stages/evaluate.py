@@ -7,51 +7,48 @@ from typing import Any
 import numpy as np
 
 from ..features.corpora.corpus import Corpus
-from ..features.files import read_json, write_json, write_text
+from ..features.storage import read_json, write_json, write_text
 from ..features.tables import read_table, write_csv
 from ..features.threads import name_label
-from ..pipeline.comparing.truth import name_test_rows
-from ..pipeline.detector.folder import write_detector
-from ..pipeline.recipe import Params
-from ..pipeline.report.findings import Run
-from ..pipeline.report.page import write_report
-from ..pipeline.report.survey import survey_corpus
-from ..pipeline.scoring.evaluation import Evaluation
-from ..pipeline.stacker import Stacker
-from ..pipeline.stacking import Stacked
-from ..pipeline.training.assembly import assemble_detector
-from ..pipeline.training.evaluate import group_test_rows, make_evaluation, score_stack
-from ..pipeline.training.heads import FittedHead
-from ..pipeline.training.inheritance import note_inherited
+from ..pipeline.analysis.comparing.truth import name_test_rows
+from ..pipeline.analysis.report.findings import Run
+from ..pipeline.analysis.report.page import write_report
+from ..pipeline.analysis.report.survey import survey_corpus
+from ..pipeline.heads.stacker import Stacker
+from ..pipeline.params import Params
+from ..pipeline.prediction.folder import write_detector
+from ..pipeline.training.bundling import assemble_detector, note_inherited
+from ..pipeline.training.evaluate import Evaluation, group_test_rows, make_evaluation, score_stack
+from ..pipeline.training.head import FittedHead
+from ..pipeline.training.stacking import Stacked
 from .workspace import layout
 from .workspace.committed import TEST_ROWS, warn_of_other_rows
-from .workspace.loading import load_heads, load_material
+from .workspace.loading import load_heads, load_raw_rows, load_training_data, name_run
 from .workspace.memo import Results
 from .workspace.plots import write_plots
-from .workspace.run import load_raw_rows, name_run
 from .workspace.summary import format_scores, summarize
 
 
 def run(params: Params) -> None:
     """Score every system. This is the only stage that reads the test labels."""
-    material, about = load_material(), read_json(layout.CORPUS_ABOUT)
-    about = note_inherited(about, params.heads.values(), material.corpus)
-    corpus, features = material.corpus.own(), material.own_features
+    training_data, about = load_training_data(), read_json(layout.CORPUS_ABOUT)
+    about = note_inherited(about, params.heads.values(), training_data.corpus)
+    corpus, features = training_data.corpus.own(), training_data.own_features
     heads, stacked = load_heads(corpus, params.heads), _load_stacked(corpus)
     fitted = {name: _load_head(name, probabilities) for name, probabilities in heads.items()}
     learned = {name: head.about for name, head in fitted.items()}
     test_labels, is_corrected, grades = _load_test_labels(corpus)
     known = _open_results(params)
     groups = known.recall("test groups", lambda: group_test_rows(corpus, params))
-    evaluation = make_evaluation(material, test_labels, params, is_corrected, groups, grades)
-    metrics = score_stack(stacked, material, evaluation, about)
+    evaluation = make_evaluation(training_data, test_labels, params, is_corrected, groups, grades)
+    metrics = score_stack(stacked, training_data, evaluation, about)
     metrics |= _score_rivals(heads, read_table(layout.BASELINES, corpus.keys), evaluation, known)
     (stacker, stack, decisions), names = stacked, params.corpus.label_names
     _write_predictions(corpus, evaluation, stack, decisions, heads, names)
     _write_importances(learned)
     rows, labels = evaluation.choose_plotted()
     write_plots(labels, decisions[rows], stack[rows], learned, names)
-    detector = assemble_detector(fitted, stacker, material.corpus, metrics, about, params)
+    detector = assemble_detector(fitted, stacker, training_data.corpus, metrics, about, params)
     write_detector(layout.DETECTOR, detector)
     natural, probes = Corpus.load(layout.NATURAL).own(), read_json(layout.PROBES)
     survey = known.recall("survey", lambda: survey_corpus(natural, features, evaluation))

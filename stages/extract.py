@@ -1,11 +1,12 @@
 """The extract stage: one state set to one HDF5 file."""
 
 from ..features.corpora.corpus import Corpus
-from ..pipeline.recipe import Params
-from ..pipeline.training.states import encode
+from ..features.states.extraction import extract
+from ..pipeline.params import Params
 from .workspace import layout
 
 
 def run(params: Params, name: str) -> None:
     """Encode what the store lacks, and publish the states."""
-    encode(Corpus.load(layout.THREADS), name, params, layout.STATES / f"{name}.h5")
+    corpus = Corpus.load(layout.THREADS)
+    extract(corpus, params.states[name], params.compute, layout.STATES / f"{name}.h5")

@@ -2,8 +2,8 @@
 
 from ..features.corpora.assembly import add_second_corpus, describe_corpus, read_corpus
 from ..features.errors import as_params, word_errors
-from ..features.files import write_json
-from ..pipeline.recipe import Params
+from ..features.storage import write_json
+from ..pipeline.params import Params
 from .workspace import layout
 
 

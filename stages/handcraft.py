@@ -2,8 +2,8 @@
 
 from ..features.corpora.corpus import Corpus
 from ..features.tables import write_table
-from ..pipeline.recipe import Params
-from ..pipeline.training.features import handcraft, name_features
+from ..pipeline.params import Params
+from ..pipeline.training.handcraft import handcraft, name_features
 from .workspace import layout
 
 

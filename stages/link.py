@@ -13,12 +13,12 @@ from operator import getitem
 from pathlib import Path
 
 from ..features.errors import log
-from ..features.files import publish, write_text
+from ..features.storage import publish, write_text
 from ..pipeline.fingerprints import find_kind, is_own_kind, list_installed_files
-from ..pipeline.recipe import Params
+from ..pipeline.params import Params
 from .workspace import layout
-from .workspace.inputs import change_paths, list_opened_files
 from .workspace.memo import Hashes, stamp_files
+from .workspace.own_files import change_paths, list_opened_files
 
 # The params that each stage reads; `compute` reruns nothing. DVC watches some of them too, but it
 # records them when a stage ends, by which time the user may have changed them.

@@ -1,11 +1,10 @@
 """The probe stage: how much each layer of each state set knows."""
 
 from ..features.corpora.corpus import Corpus
-from ..features.files import write_json
-from ..features.states.hdf5 import open_states
-from ..pipeline.recipe import Params
-from ..pipeline.scoring.probes import probe_layer
-from ..pipeline.training.places import find_places
+from ..features.states.hdf5 import find_places, open_states
+from ..features.storage import write_json
+from ..pipeline.params import Params
+from ..pipeline.training.probes import probe_layer
 from .workspace import layout
 from .workspace.loading import load_folds
 

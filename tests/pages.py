@@ -4,7 +4,7 @@ import contextlib
 import csv
 import shutil
 
-from deadpan.pipeline.detector.folder import read_detector, write_detector
+from deadpan.pipeline.prediction.folder import read_detector, write_detector
 
 ROWS = "#table tbody tr"
 DOWNLOADS = None

@@ -14,15 +14,15 @@ from deadpan.features import Encoder, StatesTransformer, open_states
 from deadpan.features.corpora.corpus import Corpus
 from deadpan.features.encoding import engine
 from deadpan.features.encoding.state_set import Compute, StateSet
-from deadpan.features.files import cache_folder
 from deadpan.features.states.extraction import extract
 from deadpan.features.states.hdf5 import States
+from deadpan.features.storage import cache_folder
 from deadpan.features.threads import Thread
 from deadpan.pipeline import Detector
-from deadpan.pipeline.detector.folder import find_detector, read_detector
+from deadpan.pipeline.analysis.studies.definition import Study
 from deadpan.pipeline.heads.contract import find_head, list_kinds
-from deadpan.pipeline.recipe import Params
-from deadpan.pipeline.studies.definition import Study
+from deadpan.pipeline.params import Params
+from deadpan.pipeline.prediction.folder import find_detector, read_detector
 from deadpan.stages.cli.common.arguments import build_parser
 
 V1 = Path(__file__).parent / "formats" / "v1"

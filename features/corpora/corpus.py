@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from ..files import publish
+from ..storage import publish
 from ..threads import Thread
 
 TRAIN, TEST, EXTRA = "train", "test", "extra"

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from ..errors import DeadpanError, log
 from ..reading.options import Reading
-from ..reading.reader import read_rows
-from ..reading.source import open_source
+from ..reading.reader import open_source, read_rows
 from ..threads import Thread
 from .corpus import TEST, TRAIN, Corpus, Key
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import DeadpanError, first_line
-from ..files import hash_file
+from ..storage import hash_file
 
 _SMALL_FILES = ["config.json", "tokenizer*", "vocab*", "merges.txt", "*_tokens*.json", "*.model"]
 _SMALL_FILES += ["bpe.codes"]

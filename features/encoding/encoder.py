@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..background import map_ahead
+from ..chunks import map_ahead
 from ..errors import DeadpanError
 from ..threads import Thread
 from .batching import plan_batches

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..background import map_ahead, split_chunks
+from ..chunks import map_ahead, split_chunks
 from ..errors import DeadpanError, log
 from ..threads import Thread
 from .checkpoint import list_weights, locate

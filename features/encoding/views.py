@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..background import split_chunks
+from ..chunks import split_chunks
 from ..errors import DeadpanError
 from ..threads import Thread
 from .state_set import MASK, SIDES, View

@@ -2,11 +2,11 @@
 
 A file goes down five steps once, and no step imports a later one.
 
-    files      paths and archives -> named streams of bytes
-    formats    bytes -> records
-    exports    records -> posts, by what is known of the tool that wrote them
-    roles      a sample of the posts, and the user's flags -> which column is what
-    threads    posts and roles -> threads, with replies followed
+    files          paths and archives -> named streams of bytes
+    formats        bytes -> records
+    site_formats   records -> posts, by what is known of the tool that wrote them
+    roles          a sample of the posts, and the user's flags -> which column is what
+    threads        posts and roles -> threads, with replies followed
 
-`source` and `reader` put them together. The other modules are what all steps share.
+`reader` puts them together. The other modules are what all steps share.
 """

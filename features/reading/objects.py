@@ -5,9 +5,9 @@ from typing import Any
 
 from ..errors import DeadpanError
 from ..threads import Thread
-from .formats.content import Content, Record
 from .limits import MAX_NESTING, check_record, refuse_nesting
 from .options import Reading
+from .records import Content, Record
 from .values import read_turns
 
 _MISSING_TYPES = ("NAType", "NaTType")

@@ -1,27 +1,35 @@
-"""Reading threads from any supported file, or from Python objects."""
+"""Reading threads from a file, a folder, an archive, standard input or Python objects."""
 
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ..threads import Thread
-from .files.unpacking import Unpacker
-from .formats.choice import open_content
-from .formats.content import Record
-from .messages import Messages, as_advice, without_flags
+from .files.file import File
+from .files.unpacking import STDIN, Unpacker
+from .formats.detection import open_content
+from .messages import Messages, NoPostsError, as_advice, quote_names, without_flags
 from .names import has_text_column
 from .objects import open_objects, read_plainly
 from .options import Reading
+from .records import Content, Record
 from .roles.choice import refuse_text
-from .source import Files, Source, open_source
-from .threads.part import Part
-from .threads.rows import Labels, Row, read_rows
+from .site_formats.entries import match_site_format
+from .threads.file_posts import FilePosts
+from .threads.rows import Labels, Row, Source, read_rows
 
+Files = str | Path | Sequence[str | Path]
 __all__ = [
+    "STDIN",
+    "Files",
     "Labels",
     "Row",
+    "Source",
+    "open_source",
     "read_named_threads",
     "read_object_rows",
     "read_objects",
@@ -29,6 +37,72 @@ __all__ = [
     "read_rows",
     "read_threads",
 ]
+
+
+@contextmanager
+def open_source(
+    files: Files, reading: Reading, messages: Messages | None = None
+) -> Iterator[Source]:
+    """Open files, folders and archives as one corpus; `-` is standard input."""
+    given = [files] if isinstance(files, str | Path) else list(files)
+    name = "standard input" if given[0] == STDIN else str(given[0])
+    name += f" and {len(given) - 1:,} more" if len(given) > 1 else ""
+    messages = messages or Messages()
+    with ExitStack() as stack:
+        unpacker = Unpacker(reading, messages, stack)
+        opened = [file for path in given for file in unpacker.open(path)]
+        yield Source(name, _make_parts(name, opened, reading, messages), reading, messages, stack)
+
+
+def _make_parts(
+    name: str, files: list[File], reading: Reading, messages: Messages
+) -> list[FilePosts]:
+    """Survey each file, skipping those of a folder that hold something other than posts."""
+
+    def names_posts(header: list[str]) -> bool:
+        return has_text_column(header, reading) or bool(match_site_format(dict.fromkeys(header)))
+
+    parts: list[tuple[File, FilePosts]] = []
+    skipped: list[str] = []
+    errors: list[NoPostsError] = []
+    for number, file in enumerate(files):
+        try:
+            content = open_content(file, names_posts)
+            content = _keep_loaded(content) if len(files) == 1 else content
+            parts.append((file, FilePosts(content, number, reading, messages)))
+        except NoPostsError as error:
+            if not file.is_member:
+                raise
+            skipped.append(file.name)
+            errors.append(error)
+    if any(part.content.shape != "lines" and part.survey.first_where for _, part in parts):
+        # Beside files of records, plain text is notes.
+        skipped += [f.name for f, part in parts if f.is_member and part.content.shape == "lines"]
+    elif errors:
+        raise errors[0]
+    if skipped:
+        messages.warn(
+            "skipped files",
+            f"{name}: {len(skipped):,} file(s) hold no posts, and are skipped: "
+            f"{quote_names([file.removeprefix(name + os.sep) for file in skipped])}.",
+        )
+    left_out = set(skipped)
+    filled = [p for file, p in parts if file.name not in left_out and p.survey.first_where]
+    if filled and not any(part.roles.text or part.site_format.is_opening_row for part in filled):
+        raise refuse_text(filled[0].columns)
+    own = [part for part in filled if not part.site_format.is_supplement]
+    supplements = [part for part in filled if part.site_format.is_supplement]
+    whole_texts = [part.read_text(post) for part in supplements for post in part.find_posts()]
+    for part in own:
+        part.whole_texts = whole_texts
+    return own or supplements
+
+
+def _keep_loaded(content: Content) -> Content:
+    """Load a document once, and not for every pass."""
+    if content.shape != "document":
+        return content
+    return replace(content, read=cache(lambda: list(content.read())))
 
 
 def read_threads(files: Files, reading: Reading, labels: Labels) -> list[Thread]:
@@ -89,9 +163,9 @@ def read_object_rows(items: Any, reading: Reading | None, labels: Labels) -> Ite
         if labels == "ignored" and (threads := read_plainly(content, reading)) is not None:
             yield from (Row(thread, f"row {thread.id}", {}) for thread in threads)
             return
-        part = Part(content, 0, reading, messages)
+        part = FilePosts(content, 0, reading, messages)
         if not part.survey.first_where:
             return
-        if not part.roles.text and not part.export.is_opening_row:
+        if not part.roles.text and not part.site_format.is_opening_row:
             raise refuse_text(part.columns)
         yield from read_rows(Source(part.name, [part], reading, messages, stack), labels)

@@ -1,9 +1,10 @@
-"""Nested records: dotted names for their values, and whether they hold a text."""
+"""A file's records, which every format gives, and the dotted names of their nested values."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 from .names import find_named, names_text
 from .options import Reading
@@ -14,6 +15,8 @@ ABSENT: Any = object()
 N_TRIED = 20
 """How many of a list's items are looked at."""
 _MAX_DEPTH = 8
+Record = tuple[str, Any]
+"""Where a row is, and its cells by column. In JSON it may be a wrapper or a list of rows."""
 
 
 def get(record: Any, path: str) -> Any:
@@ -101,3 +104,28 @@ def is_keyed(value: dict[str, Any], reading: Reading, *, has_any_keys: bool = Fa
     if all(any(map(str.isdigit, key)) for key, _ in tried):
         return has_any_keys or any(holds_text(item, reading) for _, item in tried)
     return has_any_keys and all(holds_text(item, reading) for _, item in tried)
+
+
+@dataclass(frozen=True)
+class Content:
+    """A file's records."""
+
+    name: str
+    shape: Literal["lines", "table", "records", "document", "objects"]
+    """Lines are posts and no more, a table's rows are flat, and the rest may be nested."""
+    read: Callable[[], Iterable[Record]]
+    origin: str = ""
+    """The tool that wrote it, where the format tells."""
+    class_names: dict[str, list[str]] = field(default_factory=dict)
+    """For a column of class numbers, the names that they stand for."""
+
+
+def list_classes(features: Any) -> dict[str, list[str]]:
+    """Find the names of each column's classes in a Hugging Face dataset's `features`."""
+    if isinstance(features, list):
+        features = {str(get(feature, "name")): get(feature, "type") for feature in features}
+    return {
+        column: list(map(str, feature["names"]))
+        for column, feature in (features.items() if isinstance(features, dict) else ())
+        if get(feature, "_type") == "ClassLabel" and isinstance(get(feature, "names"), list)
+    }

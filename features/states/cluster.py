@@ -14,7 +14,7 @@ import torch
 from ..encoding.engine import Engine
 from ..encoding.state_set import Compute, StateSet
 from ..errors import DeadpanError, first_line
-from .shards import Shard, Task, encode_task
+from .live import Shard, Task, encode_task
 
 try:
     import distributed

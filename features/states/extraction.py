@@ -8,18 +8,17 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from ..background import map_ahead, split_chunks
+from ..chunks import map_ahead, show_progress, split_chunks
 from ..corpora.corpus import Corpus
 from ..encoding.batching import group_batches, plan_batches
 from ..encoding.engine import Engine
 from ..encoding.state_set import Compute, StateSet
 from ..encoding.views import Passage
 from ..errors import DeadpanError, log
-from ..files import format_size, require_space
-from ..progress import show_progress
+from ..storage import format_size, require_space
 from .arrays import HeldStates, arrange
 from .hdf5 import write_states
-from .shards import Shard, Task, encode_task
+from .live import Shard, Task, encode_task
 from .store import DamagedShardError, Store
 
 # Threads that are tokenised, sorted and planned together, while the ones before are encoded.

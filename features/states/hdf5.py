@@ -11,9 +11,10 @@ from typing import Any, Self
 import h5py
 import numpy as np
 
-from ..caching import checksum
+from ..corpora.corpus import Corpus
 from ..errors import DeadpanError, first_line
-from ..files import publish
+from ..storage import checksum, publish
+from ..tables import match_rows
 from .arrays import HeldStates
 
 FORMAT, FORMAT_VERSION = "deadpan-states", 1
@@ -181,3 +182,14 @@ def open_states(path: str | os.PathLike[str]) -> States:
 def list_keys(states: States) -> list[tuple[str, str]]:
     """List each row's split and id."""
     return list(zip(states.splits, states.ids, strict=True))
+
+
+def find_places(states: States, corpus: Corpus) -> np.ndarray:
+    """Return where each of the corpus's rows is in states that were made from its texts."""
+    places = match_rows(list_keys(states), corpus.keys, states.path)
+    if states.about["texts"] != corpus.checksum():
+        raise DeadpanError(
+            f"{states.path} was made from other texts than the cleaned threads.\n"
+            "Run `dvc repro` to bring it up to date."
+        )
+    return places

@@ -1,13 +1,18 @@
-"""Encoding straight into memory, without the store."""
+"""Encoding straight into memory: some rows, or one task of an extraction, here or on a worker."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..encoding.batching import plan_batches
-from ..encoding.engine import Engine
+from ..encoding.engine import Engine, join_entries
 from ..encoding.views import Passage
 from .arrays import HeldStates, arrange
+
+Task = list[list[Passage]]
+"""The batches that make up one shard."""
+Shard = tuple[list[Passage], dict[str, np.ndarray]]
+"""Passages and their entries, ready for the store."""
 
 
 def encode_rows(engine: Engine, rows: Sequence[tuple[Passage, ...]]) -> HeldStates:
@@ -23,3 +28,9 @@ def encode_rows(engine: Engine, rows: Sequence[tuple[Passage, ...]]) -> HeldStat
                 end = start + passages[index].n_rows(name)
                 states[keys[index]][name], start = array[start:end], end
     return arrange(engine.state_set, passages, [states[key] for key in keys])
+
+
+def encode_task(engine: Engine, task: Task) -> Shard:
+    """Encode a task's batches into one shard."""
+    passages = [passage for batch in task for passage in batch]
+    return passages, join_entries([engine.encode(batch) for batch in task])

@@ -16,11 +16,10 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
-from ..caching import checksum, make_key
 from ..encoding.state_set import StateSet
 from ..encoding.views import Passage
 from ..errors import DeadpanError, log
-from ..files import cache_folder, publish
+from ..storage import cache_folder, checksum, make_key, publish
 
 FORMAT_VERSION = 1
 SUFFIX = ".safetensors"

@@ -1,1 +1,1 @@
-"""What every head shares: the contract, its inputs and the fold ensemble."""
+"""Heads and what they share: the contract, its inputs, the folds and the stacker."""

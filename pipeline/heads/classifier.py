@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import Field
 
 from ...features.errors import DeadpanError, log
-from ..folds import Folds
-from ..odds import to_logits
+from ..metrics.odds import to_logits
 from .contract import HeadOptions
+from .folds import Folds
 from .inputs import Inputs
 from .sentence import SentenceHead
 

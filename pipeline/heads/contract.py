@@ -1,9 +1,11 @@
 """The contract that every head keeps, and how a head is found by its kind."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import numpy as np
@@ -12,13 +14,37 @@ from pydantic import Field
 from ...features.encoding.state_set import StateSet
 from ...features.errors import DeadpanError
 from ...features.settings import Settings
+from ...features.storage import checksum
 from ..fingerprints import find_kind, is_own_kind, list_kinds
-from ..folds import Folds
+from .folds import Folds
 from .inputs import Inputs
-from .own import import_file
 
 Side = Literal["context", "response", "mask", "end"]
 _BOTH = ("context", "response")
+
+
+def import_file(path: Path, where: str) -> ModuleType:
+    """Run the file, once for each content. It may import others from the current folder."""
+    if not path.is_file():
+        raise DeadpanError(f"{where}: {path} is not a file. Put it there, or correct the path.")
+    source = path.read_bytes()
+    name = f"deadpan_head_{checksum(source)[:16]}"
+    if name in sys.modules:
+        return sys.modules[name]
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(path.resolve())
+    try:
+        # From the source itself: Python's cached bytecode misses an edit made within a second.
+        exec(compile(source, module.__file__, "exec", dont_inherit=True), module.__dict__)
+    except BaseException as error:
+        del sys.modules[name]
+        if isinstance(error, SyntaxError):
+            problem = f"{error.filename}, line {error.lineno}: {error.msg}"
+            raise DeadpanError(f"{problem}. Correct it.") from None
+        raise
+    return module
 
 
 class HeadOptions(Settings):
@@ -111,13 +137,13 @@ class Head(ABC, Generic[Options]):
     def count_parameters(self) -> int:
         """Count the numbers that were fitted, scalers aside."""
 
-    def judge(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
+    def predict_with_vectors(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
         """Return the log-odds, and any vectors (rows, width) that tell more than the states do."""
         return self.logits(inputs), np.zeros((len(inputs), 0), np.float32)
 
     @classmethod
     def join(cls, models: Sequence[Any], refit: Callable[[], Any]) -> list[Any]:
-        """Return the models that judge new rows, given the folds' and a way to fit all rows."""
+        """Return the models for new rows, given the folds' and a way to fit all rows."""
         return list(models)
 
     def describe(self) -> dict[str, dict[str, float]]:

@@ -1,4 +1,4 @@
-"""A head's models, `repeats` for each fold, used as one."""
+"""A head's models, `repeats` for each fold, used as one. A killed run goes on from the last."""
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
@@ -9,18 +9,48 @@ from typing import Any, Self
 import numpy as np
 import safetensors.numpy
 
+from ...features.chunks import show_progress
 from ...features.encoding.memory import needing_memory
 from ...features.errors import DeadpanError, log
-from ...features.progress import show_progress
-from ..folds import Folds
-from ..odds import expit
+from ...features.states.upkeep import training_folder
+from ...features.storage import make_key, read_entry, remove, write_entry
+from ..fingerprints import fingerprint
+from ..metrics.odds import expit
 from .contract import Head, HeadOptions, find_head
+from .folds import Folds
 from .inputs import Inputs
-from .resuming import Checkpoints
 from .side_by_side import count_processes, run_forked
 
+Arrays = dict[str, np.ndarray]
 _HELD_OUT = "held-out logits"
 _FOR_TRAINING = "Free some, use another device, or lower a neural head's batch_size."
+
+
+class Checkpoints:
+    """One fit's folder in the cache, named by everything that decides its models."""
+
+    def __init__(self, options: HeadOptions, inputs: Inputs, folds: Folds, device: str) -> None:
+        code = fingerprint("pipeline.heads.folded", *options.sources)
+        rows = [dict(inputs.states.about), list(inputs.responses), inputs.places, inputs.features]
+        key = make_key(code, options.model_dump(), device, rows, vars(folds))
+        self.folder = training_folder() / key
+
+    def recall(self, seed: int, fit: Callable[[], Arrays]) -> Arrays:
+        """Return the arrays that were kept for the model with this seed, or fit and keep them."""
+        path = self.folder / str(seed)
+        if content := read_entry(path):
+            log.info("Going on from a fold that an earlier run finished.")
+            return safetensors.numpy.load(content)
+        arrays = {name: np.array(array, order="C") for name, array in fit().items()}
+        try:
+            write_entry(path, safetensors.numpy.save(arrays))
+        except OSError as error:
+            log.warning(f"{path} can't be written ({error.strerror}), so a kill loses this fold.")
+        return arrays
+
+    def clear(self) -> None:
+        """Remove the folder, once the head is whole."""
+        remove(self.folder)
 
 
 @dataclass(frozen=True)
@@ -88,12 +118,14 @@ class FoldedHead:
 
     def predict(self, inputs: Inputs) -> np.ndarray:
         """Return the probability of sarcasm for rows that no model has seen."""
-        return self.judge(inputs)[0]
+        return self.predict_with_vectors(inputs)[0]
 
-    def judge(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
+    def predict_with_vectors(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
         """Return those probabilities, and the first model's vectors."""
         with needing_memory(f"run the {self.options.kind} head"):
-            logits, vectors = zip(*(model.judge(inputs) for model in self.models), strict=True)
+            logits, vectors = zip(
+                *(model.predict_with_vectors(inputs) for model in self.models), strict=True
+            )
         return _to_probabilities(np.mean(logits, axis=0, dtype=float), self.options), vectors[0]
 
     def count_parameters(self) -> int:

@@ -1,4 +1,4 @@
-"""What a head reads of some rows, in training and in prediction alike."""
+"""What a head reads of some rows, in training and in prediction alike, and how it is scaled."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...features.states.arrays import StatesSource
+
+_ROWS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -71,3 +73,20 @@ class Inputs:
         if key not in self._arrays:
             self._arrays[key] = reader(*args)
         return self._arrays[key]
+
+
+def fit_scaler(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return float32 `center` and `scale` over the first axis, for (states - center) * scale."""
+    blocks = np.array_split(states, len(states) // _ROWS_AT_ONCE + 1)
+    center = np.sum([block.sum(axis=0, dtype=float) for block in blocks], axis=0) / len(states)
+    squares = sum(np.square(block - center).sum(axis=0) for block in blocks)
+    spread = np.sqrt(squares / len(states))
+    # A dimension that was constant in training says nothing, however it varies later.
+    scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-6)
+    return center.astype(np.float32), scale.astype(np.float32)
+
+
+def average_layers(states: np.ndarray, center: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """Average the standardised layers: (rows, layers, width) -> float32 (rows, width)."""
+    layers = range(states.shape[1])
+    return np.asarray(sum((states[:, n] - center[n]) * scale[n] for n in layers)) / len(layers)

@@ -1,1 +1,1 @@
-"""Having a language model, the teacher, grade posts that have no labels."""
+"""Getting labels from people and from models."""

@@ -14,13 +14,11 @@ from ...features.corpora.grades import drop_grade
 from ...features.text.audit import warn_of_label_tags, warn_of_odd_posts
 from ...features.text.cleaning import clean_both
 from ...features.threads import Thread
-from ..recipe import Params
-from ..scoring.slices import find_slices
-from ..splits.dealing import warn_of_crossing
-from ..splits.extras import find_safe_extras, set_extra_parts_apart
-from ..splits.holdout import choose_test_rows
-from ..splits.retyping import retype_rows
-from ..splits.weights import drop_contexts
+from ..metrics.slices import find_slices
+from ..params import Params
+from .splits.assignment import find_safe_extras, set_extra_parts_apart, warn_of_crossing
+from .splits.holdout import choose_test_rows
+from .splits.mixing import drop_contexts, retype_rows
 
 
 class Cleaned(NamedTuple):

@@ -11,22 +11,21 @@ from typing import Any
 
 from ...features.corpora.corpus import Corpus
 from ...features.errors import log
+from ...features.states.extraction import extract
 from ...features.states.hdf5 import open_states
-from ..detector.folder import Contents
-from ..folds import Folds
 from ..heads.contract import HeadOptions
-from ..recipe import Params
-from ..splits.targets import list_grades
-from .assembly import assemble_detector
+from ..heads.folds import Folds
+from ..params import Params
+from ..prediction.folder import Contents
+from .bundling import assemble_detector, note_inherited
 from .clean import Choice, Cleaned, clean_corpus
+from .data import TrainingData, list_labels
 from .evaluate import make_evaluation, score_stack
-from .features import handcraft
-from .heads import FittedHead, check_heads, fit_head
-from .inheritance import note_inherited
-from .material import Material, list_labels
-from .split import assign_roles, deal_folds
-from .stack import stack_heads
-from .states import encode
+from .handcraft import handcraft
+from .head import FittedHead, check_heads, fit_head
+from .splits.assignment import assign_folds, assign_roles
+from .splits.mixing import list_grades
+from .stacking import stack_heads
 
 
 @dataclass(frozen=True)
@@ -35,24 +34,26 @@ class Prepared:
 
     choice: Choice
     cleaned: Cleaned
-    dealt: Folds
+    assigned: Folds
     """The training rows' folds, before any row is kept back or added."""
-    material: Material
+    training_data: TrainingData
 
 
 def train(raw: Corpus, about: Mapping[str, Any], params: Params, scratch: Path) -> Contents:
     """Make a detector from all of a corpus's training rows, with states files in `scratch`."""
     options = check_heads(params, "params")
-    material = prepare(raw, params, holds_out=False).material
-    heads = {name: learn(options[name], material, params, scratch) for name in sorted(options)}
-    stacked = stack_heads({n: head.probabilities for n, head in heads.items()}, material, params)
+    training_data = prepare(raw, params, holds_out=False).training_data
+    heads = {name: learn(options[name], training_data, params, scratch) for name in sorted(options)}
+    stacked = stack_heads(
+        {n: head.probabilities for n, head in heads.items()}, training_data, params
+    )
     labels, grades = [row.label for row in raw.test], list_grades(raw.test)
-    evaluation = make_evaluation(material, labels, params, test_grades=grades)
-    given, about = about["note"], note_inherited(about, params.heads.values(), material.corpus)
+    evaluation = make_evaluation(training_data, labels, params, test_grades=grades)
+    given, about = about["note"], note_inherited(about, params.heads.values(), training_data.corpus)
     if added := about["note"].removeprefix(given).strip():
         log.warning(added)
-    metrics = score_stack(stacked, material, evaluation, about)
-    return assemble_detector(heads, stacked.stacker, material.corpus, metrics, about, params)
+    metrics = score_stack(stacked, training_data, evaluation, about)
+    return assemble_detector(heads, stacked.stacker, training_data.corpus, metrics, about, params)
 
 
 def prepare(
@@ -62,16 +63,18 @@ def prepare(
     cleaned, choice = clean_corpus(raw, params, like.choice if like else None, holds_out=holds_out)
     learned = cleaned.natural.without_test()
     labels = list_labels(learned.threads)
-    dealt = like.dealt if like else deal_folds(learned, labels, params)
-    folds = assign_roles(dealt, learned, labels, list_grades(learned.threads), params)
+    assigned = like.assigned if like else assign_folds(learned, labels, params)
+    folds = assign_roles(assigned, learned, labels, list_grades(learned.threads), params)
     features = handcraft(cleaned.natural, params)
-    return Prepared(choice, cleaned, dealt, Material(cleaned.styled, features, folds))
+    return Prepared(choice, cleaned, assigned, TrainingData(cleaned.styled, features, folds))
 
 
-def learn(options: HeadOptions, material: Material, params: Params, scratch: Path) -> FittedHead:
+def learn(
+    options: HeadOptions, training_data: TrainingData, params: Params, scratch: Path
+) -> FittedHead:
     """Encode a head's state set, unless `scratch` has its file already, and fit the head."""
     path = scratch / f"{options.states}.h5"
     if not path.is_file():
-        encode(material.corpus, options.states, params, path)
+        extract(training_data.corpus, params.states[options.states], params.compute, path)
     with open_states(path) as states:
-        return fit_head(options, states, material, params)
+        return fit_head(options, states, training_data, params)

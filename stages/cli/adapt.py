@@ -6,10 +6,9 @@ from pathlib import Path
 
 from ...features.corpora.drawn import is_picked
 from ...features.errors import DeadpanError, log, make_printable
-from .common.detector_flags import add_detector_flags, load_predictor
-from .common.judging import prepare_reading
-from .common.labels_file import read_labels
-from .common.reading_flags import FILE_HELP, add_reading_flags
+from ...pipeline.labelling.label_files import read_labels
+from .common.flags import FILE_HELP, add_detector_flags, add_reading_flags, load_predictor
+from .common.predicting import prepare_reading
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,8 +23,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     """Adapt, write the folder, and print the scores before and after."""
-    from ...pipeline.detector.adapting import adapt_detector, compare_scores
-    from ...pipeline.detector.folder import check_replaceable, write_detector
+    from ...pipeline.prediction.folder import check_replaceable, write_detector
+    from ...pipeline.training.adapting import adapt_detector, compare_scores
 
     check_replaceable(args.output)
     rows, name = read_labels(args.file, prepare_reading(args)[0], "optional")

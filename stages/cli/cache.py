@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from ...features.errors import DeadpanError
-from ...features.files import cache_folder, format_size, remove
-from ...features.states.cache import list_entries, remove_leftovers, training_folder, verify
+from ...features.states.upkeep import list_entries, remove_leftovers, training_folder, verify
+from ...features.storage import cache_folder, format_size, remove
 
 
 def add_arguments(parser: ArgumentParser) -> None:

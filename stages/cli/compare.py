@@ -12,13 +12,13 @@ from ...features.corpora.options import CorpusParams
 from ...features.errors import DeadpanError
 from ...features.reading.options import Reading
 from ...features.tables import guard_cell
-from ...pipeline.comparing.figures import MEASURES
-from ...pipeline.comparing.markup import flatten
-from ...pipeline.comparing.runs import COLUMNS, compare_runs
-from ...pipeline.comparing.truth import Truth
-from ...pipeline.scoring.wording import align
+from ...pipeline.analysis.comparing.figures import MEASURES
+from ...pipeline.analysis.comparing.runs import COLUMNS, compare_runs
+from ...pipeline.analysis.comparing.truth import Truth
+from ...pipeline.analysis.comparing.typesetting import flatten
+from ...pipeline.metrics.wording import align
 from ..workspace.finished import list_run_files, load_run
-from .common.reading_flags import add_reading_flags, parse_reading
+from .common.flags import add_reading_flags, parse_reading
 from .common.table_files import add_output_flag, check_table_files, write_table_files
 
 _MAX_RESAMPLES = 100_000

@@ -12,19 +12,16 @@ import numpy as np
 from ...features.corpora.drawn import RANDOM, is_picked, read_drawn
 from ...features.corpora.grades import describe_agreement, label_by_grade, name_teachers
 from ...features.errors import DeadpanError, log
-from ...features.reading.reader import Row, read_rows
-from ...features.reading.source import open_source
+from ...features.reading.reader import Row, open_source, read_rows
 from ...features.threads import Thread
-from ...pipeline.scoring.error_rates import list_rates
-from ...pipeline.scoring.estimating import Judged, estimate_share
-from .common.detector_flags import add_detector_flags
-from .common.judging import add_bulk_flags, judge_rows, prepare_reading
-from .common.labels_file import has_answer, read_labels_beside
-from .common.own_answers import refuse_predictions
-from .common.reading_flags import FILE_HELP, add_reading_flags
+from ...pipeline.analysis.shares import Predicted, estimate_share
+from ...pipeline.labelling.label_files import has_answer, read_labels_beside, refuse_predictions
+from ...pipeline.metrics.error_rates import list_rates
+from .common.flags import FILE_HELP, add_detector_flags, add_reading_flags
+from .common.predicting import add_bulk_flags, predict_chunks, prepare_reading
 
 if TYPE_CHECKING:
-    from ...pipeline.detector.manifest import Manifest
+    from ...pipeline.prediction.manifest import Manifest
 
 _MAX_VALUES, _ROWS_CHECKED = 1000, 1000
 
@@ -61,16 +58,16 @@ def run(args: Namespace) -> None:
             (
                 v.probabilities,
                 v.is_sarcastic,
-                sum(share for name, share in v.shares.items() if name != "adaptation"),
+                sum(share for name, share in v.contributions.items() if name != "adaptation"),
                 v.is_usable,
             )
-            for _, v in judge_rows(args, chain(apart, read_rows(posts, wanted)), survey.n_rows)
+            for _, v in predict_chunks(args, chain(apart, read_rows(posts, wanted)), survey.n_rows)
         ]
     probabilities, is_flagged, unadapted, is_usable = map(np.concatenate, zip(*chunks, strict=True))
     is_post = np.arange(survey.n_rows) >= len(apart)
     sample = _choose_sample(survey, is_usable)
     labels, texts, is_learned = _spread(sample, survey.n_rows, manifest)
-    rows = Judged(
+    rows = Predicted(
         probabilities, is_flagged, unadapted, is_post & is_usable, labels, texts, is_learned
     )
     slices = {
@@ -148,7 +145,7 @@ def _choose_sample(survey: _Survey, is_usable: np.ndarray) -> dict[int, Thread]:
 
 def _spread(sample: Mapping[int, Thread], n_rows: int, manifest: "Manifest") -> list[np.ndarray]:
     """Give every row's label, its text's number, and whether it was learned from."""
-    from ...pipeline.detector.learned import find_learned
+    from ...pipeline.prediction.learned import find_learned
 
     labels, texts, is_learned = (
         np.full(n_rows, np.nan),

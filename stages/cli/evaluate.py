@@ -11,19 +11,17 @@ from ...features.corpora.drawn import is_picked
 from ...features.corpora.grades import describe_agreement, name_teachers, settle_labels
 from ...features.corpora.groups import group_threads
 from ...features.errors import DeadpanError, log
-from ...features.reading.reader import Row, read_rows
-from ...features.reading.source import open_source
+from ...features.reading.reader import Row, open_source, read_rows
 from ...features.threads import Thread
-from ...pipeline.detector.learned import find_learned
-from ...pipeline.detector.manifest import Manifest
-from ...pipeline.scoring.scores import score
-from ...pipeline.scoring.slices import find_slices
-from ...pipeline.scoring.wording import list_caveats
-from ...pipeline.splits.targets import list_grades
-from .common.detector_flags import add_detector_flags, add_threshold_flag
-from .common.judging import judge_rows, prepare_reading
-from .common.own_answers import refuse_predictions
-from .common.reading_flags import FILE_HELP, add_reading_flags
+from ...pipeline.labelling.label_files import refuse_predictions
+from ...pipeline.metrics.scores import score
+from ...pipeline.metrics.slices import find_slices
+from ...pipeline.metrics.wording import list_caveats
+from ...pipeline.prediction.learned import find_learned
+from ...pipeline.prediction.manifest import Manifest
+from ...pipeline.training.splits.mixing import list_grades
+from .common.flags import FILE_HELP, add_detector_flags, add_reading_flags, add_threshold_flag
+from .common.predicting import predict_chunks, prepare_reading
 
 # From this share of training rows with a context, a detector is taken to rely on one.
 _MOSTLY = 0.9
@@ -60,8 +58,8 @@ def run(args: Namespace) -> None:
             "the detector learned from posts with their context, and these have none, so it may "
             "score lower. If the file holds earlier turns, name them with --context-column."
         )
-    judged = judge_rows(args, rows, len(rows))
-    chunks = [(v.is_sarcastic, v.probabilities, v.is_usable) for _, v in judged]
+    predicted = predict_chunks(args, rows, len(rows))
+    chunks = [(v.is_sarcastic, v.probabilities, v.is_usable) for _, v in predicted]
     decisions, probabilities, is_usable = map(np.concatenate, zip(*chunks, strict=True))
     is_scored, left_out = _leave_out(find_learned(manifest, threads), is_usable, args.all_posts)
     results = np.array([row.label for row in threads]), decisions, probabilities

@@ -1,8 +1,10 @@
 """`deadpan explore`: one page for looking at a workspace's rows, or at a file's posts."""
 
+import hashlib
 import math
+import shlex
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -10,25 +12,83 @@ from typing import TYPE_CHECKING
 
 from ...features.corpora.drawn import read_drawn
 from ...features.errors import DeadpanError, log
-from ...features.files import format_size
 from ...features.reading.options import Reading
-from ...features.reading.reader import Row, read_rows
-from ...features.reading.source import STDIN, open_source
+from ...features.reading.reader import STDIN, Row, open_source, read_rows
+from ...features.storage import format_size
 from ...pipeline.fingerprints import is_own_kind
+from ...pipeline.labelling.explorer.posts import Origin
+from ...pipeline.labelling.label_files import (
+    has_answer,
+    is_saved_by_deadpan,
+    read_labels_beside,
+    refuse_predictions,
+)
+from ...pipeline.prediction.folder import Contents, hash_detector
 from ..workspace import layout
-from ..workspace.version import open_workspace, read_format
-from .common.detector_flags import add_detector_flags, load_predictor
-from .common.judging import prepare_reading
-from .common.labels_file import has_answer, read_labels_beside
+from ..workspace.format_version import open_workspace, read_format
+from .common.flags import (
+    FILE_HELP,
+    add_detector_flags,
+    add_reading_flags,
+    find_folder,
+    load_predictor,
+    parse_reading,
+)
 from .common.output import check_output, open_output
-from .common.own_answers import refuse_predictions
-from .common.reading_flags import FILE_HELP, add_reading_flags, parse_reading
+from .common.predicting import prepare_reading
 
 if TYPE_CHECKING:
-    from ...pipeline.detector.predictor import Predictor
-    from ...pipeline.explorer.posts import Posts
+    from ...pipeline.labelling.explorer.posts import Posts
+    from ...pipeline.prediction.predictor import Predictor
 
+_LABELS, _ADAPTED = "labels.jsonl", "adapted"
+LOADING = ("encoder", "head")
+PAGE_FLAGS = ("output", "max_rows", "word_seconds")
+_DEFAULTS = {"device": "auto", "max_rows": 10_000, "word_seconds": 20}
 _PAGE = "explorer.html"
+
+
+def spell_flags(args: Namespace, names: Iterable[str]) -> str:
+    """Write the named flags as they were given, for a shell, each after a space."""
+    words = []
+    for name in names:
+        if (given := getattr(args, name)) is None or given == _DEFAULTS.get(name):
+            continue
+        for value in given if isinstance(given, list) else [given]:
+            values = value if isinstance(value, list) else [str(value)]
+            flag = "--" + name.replace("_", "-")
+            words += [f"{flag}={values[0]}"] if values[0].startswith("-") else [flag, *values]
+    return "".join(f" {shlex.quote(word)}" for word in words)
+
+
+def describe_file_page(args: Namespace, detector: Contents, hints: Sequence[str]) -> Origin:
+    """Name the detector, and write the commands of the next round."""
+    is_saved = bool(args.labels) and is_saved_by_deadpan(args.labels)
+    files, labels = shlex.join(args.file), shlex.quote(args.labels if is_saved else _LABELS)
+    model, loading = spell_flags(args, ["model"]), spell_flags(args, ["device", *LOADING])
+    reading, page = spell_flags(args, Reading.model_fields), spell_flags(args, PAGE_FLAGS)
+    both = f"{files} --labels {labels}"
+    commands = {
+        "To adapt the detector": f"deadpan adapt {labels}{model}{loading} --output {_ADAPTED}",
+        "To estimate the share": f"deadpan estimate {both}{model}{loading}{reading}",
+        "For the next round": f"deadpan explore {both} --model {_ADAPTED}{loading}{reading}{page}",
+    }
+    manifest = detector.manifest
+    digest = hash_detector(find_folder(args))
+    name = f"the detector {args.model}" if args.model else "the default detector"
+    teacher = (
+        f", which rests on grades model-labelled by {manifest.teacher}" if manifest.teacher else ""
+    )
+    paths = b"\0".join(bytes(Path(file).resolve()) for file in args.file)
+    return Origin(
+        key=hashlib.sha256(paths).hexdigest()[:16],
+        made_by=f"Judged by {name} ({digest}){teacher}.",
+        folder="the folder where you ran deadpan explore",
+        commands=commands,
+        words_command=f"deadpan predict {files} --words{model}{loading}{reading}",
+        marks_file=args.labels if is_saved else None,
+        hints=hints,
+    )
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -70,11 +130,10 @@ def run(args: Namespace) -> None:
     _check(args, output)
     rows, saved, hints = _read_posts(args) if args.file else ([], [], [])
     # Imported only now, so that bad input is refused before torch has loaded.
-    from ...pipeline.detector.predictor import Predictor
-    from ...pipeline.explorer.content import gather_content
-    from ...pipeline.explorer.page import write_explorer
-    from .common.explored_run import open_workspace_posts
-    from .common.next_commands import LOADING, PAGE_FLAGS, spell_flags
+    from ...pipeline.labelling.explorer.content import gather_content
+    from ...pipeline.labelling.explorer.page import write_explorer
+    from ...pipeline.prediction.predictor import Predictor
+    from ..workspace.explored_run import open_workspace_posts
 
     if not args.file:
         args.head = [list(pair) for pair in (_list_own_heads() | dict(args.head)).items()]
@@ -156,16 +215,15 @@ def _read_posts(args: Namespace) -> tuple[list[Row], list[Row], list[str]]:
 def _open_file_posts(
     args: Namespace, predictor: "Predictor", rows: list[Row], saved: list[Row], hints: list[str]
 ) -> Iterator["Posts"]:
-    from ...pipeline.explorer.marks import add_labels
-    from ...pipeline.explorer.new_posts import judge_posts
-    from .common.next_commands import describe_file_page
+    from ...pipeline.labelling.explorer.new_posts import predict_posts
+    from ...pipeline.labelling.explorer.posts import add_labels
 
     title = ", ".join("standard input" if n == STDIN else Path(n).name for n in args.file)
     origin = describe_file_page(args, predictor.contents, hints)
     own, others = (
         [(row.thread, read_drawn(row)) for row in each if has_answer(row)] for each in (rows, saved)
     )
-    with judge_posts(
+    with predict_posts(
         title, origin, [row.thread for row in rows], predictor, args.max_rows
     ) as posts:
         yield add_labels(posts, own, others)

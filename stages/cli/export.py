@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ...features.errors import log
-from ...features.files import format_size
-from .common.detector_flags import add_detector_flags, load_predictor
+from ...features.storage import format_size
+from .common.flags import add_detector_flags, load_predictor
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     """Export, and say how close the export is to the original."""
-    from ...pipeline.exporting.export import export_detector
+    from ...pipeline.prediction.onnx.export import export_detector
 
     # Resolved, so that a link goes on pointing at the export.
     folder = args.folder.resolve()

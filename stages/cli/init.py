@@ -11,17 +11,17 @@ from ...features.corpora.catalogue import CORPORA
 from ...features.corpora.grades import name_teachers
 from ...features.corpora.options import CorpusParams, NamedCorpus
 from ...features.errors import DeadpanError, log
-from ...features.files import write_text
 from ...features.reading.values import know_label
+from ...features.storage import write_text
 from ...features.text.audit import warn_of_label_tags
 from ...features.text.handcrafted import DEFAULT_KEYWORDS
-from ...pipeline.recipe import PARAMS, PRESETS, Params, drop_context, drop_parts, list_presets
+from ...pipeline.params import PARAMS, PRESETS, Params, drop_context, drop_parts, list_presets
 from ..workspace.editing import format_yaml, load_for_editing
-from ..workspace.inputs import refer
+from ..workspace.format_version import STAGES, TEMPLATE
 from ..workspace.layout import OUTPUTS
+from ..workspace.own_files import refer
 from ..workspace.repository import ignore_outputs, make_repository
-from ..workspace.version import STAGES, TEMPLATE
-from .common.reading_flags import add_reading_flags, parse_reading
+from .common.flags import add_reading_flags, parse_reading
 
 
 def add_arguments(parser: ArgumentParser) -> None:

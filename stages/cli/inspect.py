@@ -10,8 +10,8 @@ from ...features.encoding.checkpoint import locate
 from ...features.encoding.config import load_config
 from ...features.encoding.tokenizer import load_tokenizer
 from ...features.errors import DeadpanError, log
-from ...features.files import format_size
 from ...features.states.hdf5 import States, list_keys, open_states
+from ...features.storage import format_size
 from ...features.tables import read_table
 from ...features.threads import Thread, name_label
 from ..workspace import layout

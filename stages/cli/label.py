@@ -8,26 +8,28 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ...features.chunks import show_progress
 from ...features.corpora.drawn import PICKED, RANDOM, is_picked, read_drawn
 from ...features.errors import DeadpanError, log
-from ...features.progress import show_progress
 from ...features.reading.options import Reading
-from ...features.reading.reader import read_rows
-from ...features.reading.source import Source, open_source
+from ...features.reading.reader import Source, open_source, read_rows
 from ...features.threads import Thread, name_label
-from ...pipeline.labelling.choosing import draw_posts, is_empty, pick_posts
-from ...pipeline.labelling.questions import MAX_POST, write_instructions, write_question
-from ...pipeline.labelling.records import KeptAnswers, Worklist, find_answers
-from ...pipeline.labelling.tally import Tally
-from .common.detector_flags import add_detector_flags, load_predictor
-from .common.json_lines import format_line
-from .common.judging import prepare_reading
-from .common.output import check_output, open_output
-from .common.own_answers import refuse_predictions
-from .common.reading_flags import FILE_HELP, add_reading_flags, parse_reading
+from ...pipeline.labelling.label_files import refuse_predictions
+from ...pipeline.labelling.teacher.bookkeeping import KeptAnswers, Tally, Worklist, find_answers
+from ...pipeline.labelling.teacher.choosing import draw_posts, is_empty, pick_posts
+from ...pipeline.labelling.teacher.prompting import MAX_POST, write_instructions, write_question
+from .common.flags import (
+    FILE_HELP,
+    add_detector_flags,
+    add_reading_flags,
+    load_predictor,
+    parse_reading,
+)
+from .common.output import check_output, format_line, open_output
+from .common.predicting import prepare_reading
 
 if TYPE_CHECKING:
-    from ...pipeline.labelling.teacher import Teacher
+    from ...pipeline.labelling.teacher.client import Teacher
 
 _SAMPLE = 1000
 # A name without a suffix, such as /dev/stdout, promises no other format.
@@ -72,7 +74,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     """Ask about every post that has no kept answer, then write all the posts with their grades."""
-    from ...pipeline.labelling.teacher import Teacher
+    from ...pipeline.labelling.teacher.client import Teacher
 
     _check(args)
     teacher = Teacher(
@@ -203,7 +205,7 @@ def _describe_post(thread: Thread, reading: Reading) -> dict[str, Any]:
 def _grade(
     args: Namespace, teacher: "Teacher", kept: KeptAnswers, work: Worklist, *, has_labels: bool
 ) -> None:
-    from ...pipeline.labelling.asking import Asking
+    from ...pipeline.labelling.teacher.asking import Asking
 
     asking, tally = Asking(teacher, kept), Tally(args.teacher)
 

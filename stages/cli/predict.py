@@ -8,19 +8,34 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from ...features.errors import DeadpanError, log
-from ...features.reading.reader import Row, read_objects, read_rows
-from ...features.reading.source import STDIN, open_source
+from ...features.reading.reader import STDIN, Row, open_source, read_objects, read_rows
 from ...features.tables import write_csv_rows
 from ...features.threads import name_label
-from ...pipeline.detector.folder import hash_detector
+from ...pipeline.prediction.folder import hash_detector
 from ...pipeline.version import __version__
-from .common.detector_flags import add_detector_flags, add_threshold_flag, find_folder
-from .common.json_lines import format_line
-from .common.judging import add_bulk_flags, judge_rows, prepare_reading
-from .common.output import DELIMITERS, check_output, choose_format, open_output
-from .common.parts import write_parts
-from .common.reading_flags import FILE_HELP, add_reading_flags
-from .common.words import WORD_COLUMNS, judge_words, print_words
+from .common.flags import (
+    FILE_HELP,
+    add_detector_flags,
+    add_reading_flags,
+    add_threshold_flag,
+    find_folder,
+)
+from .common.output import (
+    DELIMITERS,
+    check_output,
+    choose_format,
+    format_line,
+    open_output,
+    write_parts,
+)
+from .common.predicting import (
+    WORD_COLUMNS,
+    add_bulk_flags,
+    predict_chunks,
+    predict_words,
+    prepare_reading,
+    print_words,
+)
 
 _OWN_COLUMNS = ("id", "label", "probability", "explanation")
 
@@ -98,7 +113,7 @@ def _predict(
         and not (args.output or args.output_format or args.sentences)
         and sys.stdout.isatty()
     ):
-        print_words(judge_words(args, read(), n_rows), label_names, explains=args.explain)
+        print_words(predict_words(args, read(), n_rows), label_names, explains=args.explain)
         return n_rows
     added = WORD_COLUMNS * args.words + ("sentences",) * args.sentences + ("notes",)
     names = _rename([name for name in columns if name != "id" or not id_is_ours], added)
@@ -107,39 +122,46 @@ def _predict(
 
     def write(file: TextIO, chunks: Iterable[Any]) -> None:
         header = None
-        for rows, verdicts, *words in chunks:
-            explanations = verdicts.explanations() if args.explain else []
-            notes, sentences = verdicts.notes, verdicts.sentences
+        for rows, predictions, *words in chunks:
+            explanations = predictions.explanations() if args.explain else []
+            notes, sentences = predictions.notes, predictions.sentences
             for n, row in enumerate(rows):
                 record: dict[str, Any] = {
                     "id": row.thread.id,
-                    "label": name_label(verdicts.is_sarcastic[n], label_names),
-                    "probability": float(verdicts.probabilities[n]),
+                    "label": name_label(predictions.is_sarcastic[n], label_names),
+                    "probability": float(predictions.probabilities[n]),
                     **{new: row.fields[old] for old, new in names.items() if old in row.fields},
                 }
                 record |= next(words[0]).list_cells() if words else {}
                 record |= {"sentences": sentences[n]} if args.sentences else {}
                 record["notes"] = " ".join(notes[n]) if delimiter else list(notes[n])
-                shares = explanations[n] if args.explain else {}
+                contributions = explanations[n] if args.explain else {}
                 if not delimiter:
-                    file.write(format_line(record | ({"explanation": shares} if shares else {})))
+                    file.write(
+                        format_line(
+                            record | ({"explanation": contributions} if contributions else {})
+                        )
+                    )
                     continue
-                shares = {f"explanation:{name}": share for name, share in shares.items()}
+                contributions = {
+                    f"explanation:{name}": contribution
+                    for name, contribution in contributions.items()
+                }
                 if header is None:
-                    header = [*_OWN_COLUMNS[:3], *names.values(), *added, *shares]
+                    header = [*_OWN_COLUMNS[:3], *names.values(), *added, *contributions]
                     write_csv_rows(file, [header], delimiter)
-                write_csv_rows(file, [map((record | shares).get, header)], delimiter)
+                write_csv_rows(file, [map((record | contributions).get, header)], delimiter)
             file.flush()
         if delimiter and header is None:
             write_csv_rows(file, [(*_OWN_COLUMNS[:3], *added)], delimiter)
 
-    judge = judge_words if args.words else partial(judge_rows, obeys_marks=True)
-    judged = judge(args, read(), n_rows)
+    predict = predict_words if args.words else partial(predict_chunks, obeys_marks=True)
+    predicted = predict(args, read(), n_rows)
     if args.parts:
-        write_parts(args.parts, extension, judged, write)
+        write_parts(args.parts, extension, predicted, write)
     else:
         with open_output(args.output) as file:
-            write(file, judged)
+            write(file, predicted)
     return n_rows
 
 

@@ -4,16 +4,15 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ...features.background import split_chunks
-from ...features.reading.reader import read_rows
-from ...features.reading.source import open_source
+from ...features.chunks import split_chunks
+from ...features.reading.reader import open_source, read_rows
 from ...features.text.audit import warn_of_odd_posts
 from ...features.text.cleaning import Cleaning, clean_both
 from ...features.text.handcrafted import COLUMNS, DEFAULT_KEYWORDS, compute_features, read_keywords
 from ...features.threads import name_label
-from ..workspace.version import open_workspace, read_format
-from .common.json_lines import format_line
-from .common.reading_flags import FILE_HELP, add_reading_flags, parse_reading
+from ..workspace.format_version import open_workspace, read_format
+from .common.flags import FILE_HELP, add_reading_flags, parse_reading
+from .common.output import format_line
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from ...features.errors import DeadpanError
-from ...features.files import read_json
+from ...features.storage import read_json
 from ..workspace import layout
 from ..workspace.summary import format_scores
 

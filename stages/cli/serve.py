@@ -6,12 +6,7 @@ from argparse import ArgumentParser, Namespace
 from ipaddress import ip_address
 
 from ...features.errors import DeadpanError, log
-from .common.detector_flags import (
-    add_detector_flags,
-    add_threshold_flag,
-    find_folder,
-    load_predictor,
-)
+from .common.flags import add_detector_flags, add_threshold_flag, find_folder, load_predictor
 
 _TOKEN = "DEADPAN_TOKEN"
 
@@ -44,7 +39,7 @@ def run(args: Namespace) -> None:
         raise DeadpanError(f"--queue is {args.queue}. Give 1 or more.")
     token = _read_token()
 
-    from ...pipeline.detector.folder import hash_detector
+    from ...pipeline.prediction.folder import hash_detector
     from ..serving.listening import bind, make_server, spell_url
 
     with bind(args.host, args.port) as claimed:

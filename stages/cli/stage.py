@@ -6,11 +6,11 @@ from contextlib import nullcontext
 from importlib import import_module
 
 from ...features.errors import DeadpanError
-from ...pipeline.recipe import PARAMS, Params
+from ...pipeline.params import PARAMS, Params
 from .. import link
-from ..workspace.inputs import find_left_behind
+from ..workspace.format_version import FormatError, open_workspace
+from ..workspace.own_files import find_left_behind
 from ..workspace.repository import restore_outputs
-from ..workspace.version import FormatError, open_workspace
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -45,6 +45,6 @@ def run(args: Namespace) -> None:
 
 def _check_heads(params: Params) -> None:
     """Refuse a bad head before any encoding, in the first stage that needs torch anyway."""
-    from ...pipeline.training.heads import check_heads
+    from ...pipeline.training.head import check_heads
 
     check_heads(params, str(PARAMS))

@@ -5,9 +5,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ...features.errors import log
-from ...features.files import write_text
-from ...pipeline.recipe import Params
-from ...pipeline.studies.definition import (
+from ...features.storage import write_text
+from ...pipeline.analysis.studies.definition import (
     Study,
     TransferStudy,
     find_study,
@@ -15,11 +14,12 @@ from ...pipeline.studies.definition import (
     load_study,
     resolve_transfer,
     resolve_variants,
+    spell_value,
 )
-from ...pipeline.studies.grid import spell_value
+from ...pipeline.params import Params
 from ..workspace import layout
-from ..workspace.inputs import list_inputs
-from ..workspace.version import open_workspace
+from ..workspace.format_version import open_workspace
+from ..workspace.own_files import list_inputs
 from .common.table_files import CSV, add_output_flag, check_table_files, write_table_files
 
 
@@ -54,8 +54,8 @@ def run(args: Namespace) -> None:
 
 
 def _compare(study: Study, variants: dict[str, Params], params: Params, outputs: list[Path]) -> str:
-    from ...pipeline.studies.bench import Bench
-    from ...pipeline.studies.table import COLUMNS, format_table, lay_out_study, tabulate
+    from ...pipeline.analysis.studies.bench import Bench
+    from ...pipeline.analysis.studies.results import COLUMNS, format_table, lay_out_study, tabulate
 
     outcomes, seeds = {}, study.seeds or (params.seed,)
     with _make_scratch() as scratch:
@@ -77,9 +77,13 @@ def _compare(study: Study, variants: dict[str, Params], params: Params, outputs:
 
 
 def _transfer(params: Params, outputs: list[Path]) -> str:
-    from ...pipeline.scoring.wording import align
-    from ...pipeline.studies.heat_map import draw_heat_map, lay_out_grid
-    from ...pipeline.studies.transfer import COLUMNS, measure_transfer
+    from ...pipeline.analysis.studies.transfer import (
+        COLUMNS,
+        draw_heat_map,
+        lay_out_grid,
+        measure_transfer,
+    )
+    from ...pipeline.metrics.wording import align
 
     with _make_scratch() as scratch:
         table = measure_transfer(params, Path(scratch))

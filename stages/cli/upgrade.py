@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ...features.errors import DeadpanError
-from ...pipeline.recipe import PARAMS
+from ...pipeline.params import PARAMS
+from ..workspace.format_version import FORMAT, STAGES, read_format
 from ..workspace.upgrade import upgrade_workspace
-from ..workspace.version import FORMAT, STAGES, read_format
 
 _NEXT = """
 Your outputs and the cache are as they were. The next `dvc repro` runs every stage once, from the

@@ -1,1 +1,1 @@
-"""A detector behind HTTP. A request goes through gate, app, batcher and judging, in that order."""
+"""A detector behind HTTP. A request goes through gate, app, batcher and jobs, in that order."""

@@ -15,12 +15,12 @@ from starlette.exceptions import HTTPException
 
 from ...features.errors import DeadpanError, log
 from ...features.threads import name_label
-from ...pipeline.detector.predictor import Predictor
+from ...pipeline.prediction.predictor import Predictor
 from ...pipeline.version import __version__
-from .batcher import Batcher, JudgingError
+from .batcher import Batcher, PredictionError
 from .gate import Gate, answer, answer_refusal, refuse_load
-from .judging import Job, Rows, judge_jobs, make_warm_up
-from .metrics import Metrics
+from .jobs import Job, Rows, make_warm_up, predict_jobs
+from .monitoring import Metrics
 from .schema import MAX_POSTS_WITH_WORDS, Answer, Identity, Question, Refusal
 
 _REFUSALS = {
@@ -41,13 +41,13 @@ def open_app(
 ) -> Iterator[FastAPI]:
     """Warm the detector up, and yield the application that serves it."""
 
-    def judge(jobs: Sequence[Job]) -> list[Rows]:
-        answers = judge_jobs(predictor, jobs)
+    def predict(jobs: Sequence[Job]) -> list[Rows]:
+        answers = predict_jobs(predictor, jobs)
         metrics.count_batch([row for rows in answers for row in rows])
         return answers
 
-    judge_jobs(predictor, [make_warm_up(predictor.manifest)])
-    batcher, stamp = Batcher(judge, capacity), {"detector": content_hash, "version": __version__}
+    predict_jobs(predictor, [make_warm_up(predictor.manifest)])
+    batcher, stamp = Batcher(predict, capacity), {"detector": content_hash, "version": __version__}
     metrics = Metrics(stamp, lambda: batcher.n_waiting)
     app = FastAPI(
         title="deadpan",
@@ -125,21 +125,21 @@ async def _wait_for_rows(batcher: Batcher, job: Job, request: Request) -> Rows:
     # The queue may have filled while the body arrived.
     if batcher.is_full:
         raise refuse_load()
-    judged = asyncio.wrap_future(batcher.submit(job))
+    predicted = asyncio.wrap_future(batcher.submit(job))
     # After the body, the only thing to receive is that the client has left.
     left = asyncio.ensure_future(request.receive())
     try:
-        await asyncio.wait([judged, left], return_when=asyncio.FIRST_COMPLETED)
-        if not judged.done():
+        await asyncio.wait([predicted, left], return_when=asyncio.FIRST_COMPLETED)
+        if not predicted.done():
             raise HTTPException(499, "the client left.")
-        return judged.result()
-    except JudgingError as failure:
+        return predicted.result()
+    except PredictionError as failure:
         frames = "".join(traceback.format_tb(failure.cause.__traceback__))
         log.error(f"a request failed with {failure}, whose message may quote a post:\n{frames}")
         reason = failure.cause if isinstance(failure.cause, DeadpanError) else failure
         raise HTTPException(500, f"the detector failed on this request: {reason}") from None
     finally:
-        judged.cancel()
+        predicted.cancel()
         left.cancel()
 
 

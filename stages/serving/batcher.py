@@ -1,4 +1,4 @@
-"""One thread that judges, and the queue before it. What waits together is judged together."""
+"""One thread that predicts, and the queue before it. What waits together is run together."""
 
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -7,7 +7,7 @@ from itertools import groupby
 from threading import Condition, Thread
 from typing import NamedTuple, Self
 
-from .judging import Job, Rows
+from .jobs import Job, Rows
 
 # Larger batches are hardly quicker for each post, and make the first in them wait longer.
 _BATCH_SIZE = 64
@@ -20,11 +20,11 @@ class _Entry(NamedTuple):
 
 
 class Batcher:
-    """Runs `judge` on batches of jobs. It never waits for a batch to fill."""
+    """Runs `predict` on batches of jobs. It never waits for a batch to fill."""
 
-    def __init__(self, judge: Callable[[Sequence[Job]], list[Rows]], capacity: int) -> None:
+    def __init__(self, predict: Callable[[Sequence[Job]], list[Rows]], capacity: int) -> None:
         self.capacity, self.n_waiting = capacity, 0
-        self._judge, self._queue, self._changed = judge, deque[_Entry](), Condition()
+        self._predict, self._queue, self._changed = predict, deque[_Entry](), Condition()
         self._is_open, self._thread = True, Thread(target=self._work, name="judging")
 
     def __enter__(self) -> Self:
@@ -73,11 +73,11 @@ class Batcher:
 
     def _run(self, batch: list[_Entry]) -> None:
         try:
-            answers = list(zip(batch, self._judge([entry.job for entry in batch]), strict=True))
+            answers = list(zip(batch, self._predict([entry.job for entry in batch]), strict=True))
         # A panic in a library written in Rust is no Exception, and must not end this thread.
         except BaseException as error:
             if len(batch) == 1:
-                batch[0].future.set_exception(JudgingError(error))
+                batch[0].future.set_exception(PredictionError(error))
                 return
         else:
             for entry, rows in answers:
@@ -88,7 +88,7 @@ class Batcher:
             self._run([entry])
 
 
-class JudgingError(Exception):
+class PredictionError(Exception):
     """The detector failed on a job. The message of the `cause` may quote a post."""
 
     def __init__(self, cause: BaseException) -> None:

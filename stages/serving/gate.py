@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from .batcher import Batcher
-from .metrics import Metrics
+from .monitoring import Metrics
 from .schema import MAX_BODY_BYTES
 
 BODY_SECONDS = 30

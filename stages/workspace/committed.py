@@ -8,8 +8,8 @@ from pathlib import Path
 from ruamel.yaml import YAML, YAMLError
 
 from ...features.errors import log
-from ...features.files import read_json
-from ...pipeline.recipe import Params
+from ...features.storage import read_json
+from ...pipeline.params import Params
 from . import layout
 from .memo import Memo
 

@@ -8,20 +8,19 @@ from typing import Any
 from ...features.corpora.assembly import read_corpus
 from ...features.corpora.corpus import Corpus
 from ...features.errors import DeadpanError, as_params, word_errors
-from ...features.files import read_json
-from ...pipeline.comparing.predictions import read_predictions
-from ...pipeline.comparing.runs import Run
-from ...pipeline.comparing.truth import Truth
-from ...pipeline.recipe import PARAMS, Params, load_params
-from ...pipeline.scoring.scores import macro_f1
+from ...features.storage import read_json
+from ...pipeline.analysis.comparing.runs import ComparedRun, read_predictions
+from ...pipeline.analysis.comparing.truth import Truth
+from ...pipeline.metrics.scores import macro_f1
+from ...pipeline.params import PARAMS, Params, load_params
 from . import layout
-from .inputs import list_inputs
+from .own_files import list_inputs
 
 
-def load_run(path: Path) -> Run:
+def load_run(path: Path) -> ComparedRun:
     """Read a run's predictions, and for a folder the test rows that they are of."""
     if not path.is_dir():
-        return Run(str(path), read_predictions(path))
+        return ComparedRun(str(path), read_predictions(path))
     outputs = _find_outputs(path)
     params = load_params(path / PARAMS)
     predictions = read_predictions(outputs / layout.PREDICTIONS.name)
@@ -37,7 +36,7 @@ def load_run(path: Path) -> Run:
                 f"predictions now score {f1:.4f} on {len(truth.scored):,}, so they or the labels "
                 "have changed since.\nRestore them, or run `dvc repro` again."
             )
-    return Run(str(path), predictions, truth)
+    return ComparedRun(str(path), predictions, truth)
 
 
 def list_run_files(path: Path) -> list[Path]:

@@ -1,20 +1,24 @@
-"""Reading the earlier stages' outputs, each matched to the corpus by row id."""
+"""Reading the earlier stages' outputs, each matched to the corpus by row id, and naming the run."""
 
+import hashlib
 from collections.abc import Iterable
 
 import numpy as np
 
-from ...features.corpora.corpus import Corpus
+from ...features.corpora.corpus import TRAIN, Corpus
+from ...features.errors import DeadpanError
+from ...features.storage import hash_file
 from ...features.tables import read_table
-from ...pipeline.folds import Folds
-from ...pipeline.training.material import Material
+from ...features.threads import Thread
+from ...pipeline.heads.folds import Folds
+from ...pipeline.training.data import TrainingData
 from . import layout
 
 
-def load_material() -> Material:
+def load_training_data() -> TrainingData:
     """Read the cleaned threads, their features and their folds."""
     corpus = Corpus.load(layout.THREADS)
-    return Material(corpus, load_features(corpus), load_folds(corpus))
+    return TrainingData(corpus, load_features(corpus), load_folds(corpus))
 
 
 def load_folds(corpus: Corpus) -> Folds:
@@ -35,3 +39,25 @@ def load_heads(corpus: Corpus, names: Iterable[str]) -> dict[str, np.ndarray]:
     keys = corpus.own().keys
     paths = {name: layout.HEADS / name / layout.PROBABILITIES for name in sorted(names)}
     return {name: read_table(path, keys)["probability"] for name, path in paths.items()}
+
+
+def name_run(heads: Iterable[str]) -> str:
+    """Hash the rows, labels and predictions, so that running any stage again gives a new name."""
+    rows = [layout.RAW, layout.THREADS, layout.FEATURES, layout.FOLDS, layout.TEST_LABELS]
+    folders = [layout.STACK, *(layout.HEADS / name for name in sorted(heads))]
+    files = [*rows, *(folder / layout.PROBABILITIES for folder in folders)]
+    return hashlib.sha256("".join(map(hash_file, files)).encode()).hexdigest()[:8]
+
+
+def load_raw_rows(own: Corpus) -> list[Thread]:
+    """Give the training and test rows before cleaning, and before corrections."""
+    raw = Corpus.load(layout.RAW)
+    originals = dict(zip(raw.keys, raw.threads, strict=True))
+    try:
+        # A held-out row came from the training file.
+        return [originals.get(key) or originals[TRAIN, key[1]] for key in own.keys]
+    except KeyError as error:
+        raise DeadpanError(
+            f'{layout.RAW} lacks the row "{error.args[0][1]}".\n'
+            "Run `dvc repro` to bring the later stages up to date."
+        ) from None

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from ...features.caching import make_key, read_entry, write_entry
-from ...features.files import hash_file
+from ...features.storage import hash_file, make_key, read_entry, write_entry
 from ...pipeline.fingerprints import fingerprint, list_installed_files
 
 # DVC's scratch folder belongs to one machine, and is never committed.

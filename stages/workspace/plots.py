@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import roc_curve
 
-from ...features.files import publish, write_json
+from ...features.storage import publish, write_json
 from ...features.tables import write_csv
 from ...features.threads import name_label
 from . import layout

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ...pipeline.scoring.wording import (
+from ...pipeline.metrics.wording import (
     align,
     format_score,
     list_caveats,

@@ -9,13 +9,13 @@ from typing import Any
 from ruamel.yaml.comments import CommentedMap
 
 from ...features.errors import log
-from ...features.files import publish, remove, write_text
-from ...pipeline.recipe import PARAMS
+from ...features.storage import publish, remove, write_text
+from ...pipeline.params import PARAMS
 from .editing import format_yaml, load_for_editing
-from .inputs import refer
+from .format_version import FORMAT, STAGES, TEMPLATE
 from .layout import OUTPUTS
+from .own_files import refer
 from .repository import are_outputs_in_git, ignore_outputs
-from .version import FORMAT, STAGES, TEMPLATE
 
 # The SHA-256 of the dvc.yaml that `deadpan init` wrote in format 1.
 _UNEDITED = "12121a4c3edb3b9bff9d55753d7c836e1936dad367212e1dbf5cc59399f49b15"

@@ -1,6 +1,6 @@
 import numpy as np
 
-from deadpan.features.caching import make_key, read_entry, write_entry
+from deadpan.features.storage import make_key, read_entry, write_entry
 
 
 def test_a_key_tells_apart_values_types_and_shapes():

@@ -1,4 +1,4 @@
-from deadpan.features.files import write_text
+from deadpan.features.storage import write_text
 from deadpan.features.tables import write_csv
 
 

@@ -6,7 +6,7 @@ import pytest
 from deadpan.features import DeadpanError
 from deadpan.pipeline import fingerprints
 from deadpan.pipeline.fingerprints import fingerprint, list_own_files
-from deadpan.pipeline.heads.own import import_file
+from deadpan.pipeline.heads.contract import import_file
 from helpers import run
 
 USED = {

@@ -10,7 +10,7 @@ import pytest
 
 from deadpan.features.settings import Settings
 from deadpan.pipeline import fingerprints
-from deadpan.pipeline.recipe import load_params, read_yaml
+from deadpan.pipeline.params import load_params, read_yaml
 from deadpan.stages.link import READS
 from deadpan.stages.workspace import memo
 from helpers import edit_params, list_stages, make_threads, make_workspace, refuse, run, succeed
@@ -62,8 +62,8 @@ def test_an_edit_to_deadpan_reruns_the_stages_that_use_it(folder, tmp_path, monk
     for name, expected in {
         "pipeline/heads/kinds/ridge.py": {"head/probe"},
         "pipeline/heads/nn/neural.py": {"head/mix"},
-        "pipeline/training/stack.py": {"stack"},
-        "pipeline/report/data/page.html": {"evaluate"},
+        "pipeline/training/stacking.py": {"stack", "evaluate"},
+        "pipeline/analysis/report/data/page.html": {"evaluate"},
         "features/encoding/forward/packed.py": {"extract/tiny"},
         "pipeline/data/presets/fast.yaml": set(),
         "features/__init__.py": everything,

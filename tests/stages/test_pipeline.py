@@ -11,7 +11,7 @@ from deadpan.features.corpora.assembly import read_corpus
 from deadpan.features.corpora.options import CorpusParams
 from deadpan.features.threads import Thread
 from deadpan.pipeline.fingerprints import ROOT
-from deadpan.pipeline.recipe import PRESETS
+from deadpan.pipeline.params import PRESETS
 from helpers import (
     deadpan,
     edit_params,

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from deadpan.pipeline import Detector
-from deadpan.pipeline.detector.folder import read_detector
 from deadpan.pipeline.heads.contract import parse_head
-from deadpan.pipeline.recipe import PRESETS, load_params
+from deadpan.pipeline.params import PRESETS, load_params
+from deadpan.pipeline.prediction.folder import read_detector
 from deadpan.pipeline.shipped import SHIPPED
 from helpers import (
     edit_params,

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from deadpan.pipeline import Detector
-from deadpan.pipeline.recipe import read_yaml
+from deadpan.pipeline.params import read_yaml
 from helpers import edit_params, make_threads, read_csv, run_stages, succeed
 
 THREADS = make_threads(90)

@@ -21,12 +21,11 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from deadpan.features import DeadpanError
 from deadpan.features.reading.options import Reading
-from deadpan.features.reading.reader import read_rows
-from deadpan.features.reading.source import open_source
+from deadpan.features.reading.reader import open_source, read_rows
 from deadpan.features.text.cleaning import Cleaning, clean_text
 from deadpan.features.text.handcrafted import compute_features
 from deadpan.features.threads import Thread
-from deadpan.stages.cli.common.json_lines import format_line
+from deadpan.stages.cli.common.output import format_line
 from samples import FORMS, PIECES
 
 BYTES = [*b'\0 " , ; { } [ ] : \\ \xff \xef\xbb\xbf \\ud800 null NaN 1e999 text id []'.split()]

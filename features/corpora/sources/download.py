@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import DeadpanError, first_line
-from ...files import cache_folder, hash_file, publish
+from ...storage import cache_folder, hash_file, publish
 
 HOST = "https://raw.githubusercontent.com"
 

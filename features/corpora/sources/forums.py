@@ -27,7 +27,9 @@ def read_sarc() -> Corpus:
     """Read replies with their posts' titles. A fifth of the posts give the test rows."""
     with SARC.fetch(_SARC).open(encoding="utf-8", newline="") as file:
         threads = [
-            Thread(f"reply_{n}", row["reply"], (row["post"],), row["sarcasm"] == "1", row["post_id"])
+            Thread(
+                f"reply_{n}", row["reply"], (row["post"],), row["sarcasm"] == "1", row["post_id"]
+            )
             for n, row in enumerate(csv.DictReader(file, delimiter="\t"), 1)
         ]
     return _hold_out(threads, one_in=5)

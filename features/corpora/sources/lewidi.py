@@ -2,7 +2,7 @@
 
 from statistics import fmean
 
-from ...files import read_json
+from ...storage import read_json
 from ...threads import Thread
 from ..corpus import Corpus
 from .download import Repository

@@ -1,21 +1,27 @@
-"""One file's bytes, and its text."""
+"""One file's bytes, unpacked as they are read if it is compressed, and its text."""
 
+import bz2
+import gzip
 import io
-from collections.abc import Iterator
+import lzma
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path, PurePath
-from typing import BinaryIO
+from typing import IO, Any, BinaryIO
 
 import regex
 
 from ...errors import DeadpanError
-from ..limits import MAX_ROW_BYTES, refuse_row
-from ..messages import Messages
+from ..limits import MAX_ROW_BYTES, check_growth, refuse_row
+from ..messages import Messages, parsing
 from ..options import Reading
-from .compression import MAGIC, Unpacked
 
+# Pushshift packs its dumps with `zstd --long=31`.
+_WINDOW = 1 << 31
+# Four bytes can unpack to 128 kB, so this many unpack to 32 MB at most.
+_STEP = 1 << 10
 _PACKED = regex.compile(r"(?:\.(?:gz|zst|zstd|bz2|xz))++$")
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -23,6 +29,60 @@ _ENCODINGS = (
 )
 _BLOCK = 1 << 16
 BOM = "\ufeff"
+
+
+class _Frames(io.RawIOBase):
+    """Reads zstd frame by frame. The library's own stream takes a cut-off file for a whole one."""
+
+    def __init__(self, packed: IO[bytes]) -> None:
+        import zstandard
+
+        self._packed = packed
+        self._decompressor = zstandard.ZstdDecompressor(max_window_size=_WINDOW)
+        self._frame = self._decompressor.decompressobj()
+        self._ready = memoryview(b"")
+
+    def readinto(self, buffer: Any) -> int:
+        while not self._ready:
+            block = self._frame.unused_data or self._packed.read(_STEP)
+            if not block:
+                if self._frame.eof:
+                    return 0
+                raise EOFError("it ends too soon")
+            if self._frame.eof:
+                self._frame = self._decompressor.decompressobj()
+            self._ready = memoryview(self._frame.decompress(block))
+        n_bytes = min(len(buffer), len(self._ready))
+        buffer[:n_bytes], self._ready = self._ready[:n_bytes], self._ready[n_bytes:]
+        return n_bytes
+
+
+_CODECS: dict[tuple[bytes, ...], tuple[str, Callable[[IO[bytes]], Any]]] = {
+    (b"\x1f\x8b",): ("gzip", gzip.open),
+    # pzstd starts with a frame to be skipped.
+    (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): ("zstd", _Frames),
+    (b"\xfd7zXZ",): ("xz", lzma.open),
+    tuple(b"BZh%d1AY" % level for level in range(1, 10)): ("bzip2", bz2.open),
+}
+MAGIC = tuple(magic for magics in _CODECS for magic in magics)
+
+
+class Unpacked(io.RawIOBase):
+    """The bytes of a file that starts with `MAGIC`, refused if they are damaged or too many."""
+
+    def __init__(self, name: str, packed: io.BufferedReader) -> None:
+        self._kind, unpack = next(c for m, c in _CODECS.items() if packed.peek().startswith(m))
+        self._name, self._packed, self._stream, self._n_bytes = name, packed, unpack(packed), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        with parsing(self._name, f"{self._kind} file", is_packed=True):
+            n_bytes = self._stream.readinto(buffer)
+        self._n_bytes += n_bytes
+        check_growth(self._name, self._packed.tell(), self._n_bytes)
+        return n_bytes
 
 
 def find_suffix(name: str) -> str:

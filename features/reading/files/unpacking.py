@@ -18,8 +18,7 @@ from ...errors import DeadpanError
 from ..limits import MAX_FILES, MAX_PACKING, check_growth
 from ..messages import Messages, parsing, quote_names
 from ..options import Reading
-from .compression import MAGIC
-from .file import File, find_suffix
+from .file import MAGIC, File, find_suffix
 
 STDIN = "-"
 _BLOCK = 1 << 20

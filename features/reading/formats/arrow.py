@@ -7,7 +7,7 @@ from typing import Any
 from ..files.file import File
 from ..limits import check_growth, check_record
 from ..messages import parsing
-from .content import Content, Record, list_classes
+from ..records import Content, Record, list_classes
 
 _ARROW_FILE = b"ARROW1\0\0"
 ARROW_MAGIC = (_ARROW_FILE, b"\xff\xff\xff\xff")

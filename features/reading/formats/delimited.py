@@ -12,7 +12,7 @@ from ..files.file import File
 from ..limits import MAX_ROW_BYTES, refuse_row
 from ..messages import NoPostsError, quote_names
 from ..names import recognize
-from .content import Content
+from ..records import Content
 from .grid import N_HEADER_LINES, HeaderTest, Line, Rating, is_blank, rate_headers, read_grid
 from .lines import open_lines
 

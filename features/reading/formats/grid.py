@@ -11,8 +11,8 @@ from ..files.file import File
 from ..messages import quote_names
 from ..names import recognize
 from ..options import Reading
+from ..records import Record
 from ..values import know_label
-from .content import Record
 
 Line = tuple[int, Sequence[Any]]
 """A row's number in its file, and its cells."""

@@ -11,8 +11,7 @@ from ...errors import DeadpanError
 from ..files.file import BOM, File
 from ..limits import MAX_JSON_BYTES, MAX_JSON_LINE, MAX_JSON_VALUES, refuse_nesting
 from ..names import has_text_column
-from ..records import holds_text, is_keyed
-from .content import Content, Record
+from ..records import Content, Record, holds_text, is_keyed
 
 # "[deleted]" and "{sigh}" start posts.
 _START = regex.compile(r'\s*+(?:\{\s*+["}]|\[\s*+["{\[\]])')

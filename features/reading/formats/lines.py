@@ -11,8 +11,8 @@ from ...errors import DeadpanError
 from ..files.file import File
 from ..limits import MAX_ROW_BYTES, refuse_row
 from ..messages import NoPostsError, quote_names
+from ..records import Content, Record
 from ..values import know_label
-from .content import Content, Record
 
 # doccano writes "not sarcastic" with its space, and comments after the post.
 _FASTTEXT = regex.compile(

@@ -10,7 +10,7 @@ from ...errors import DeadpanError
 from ..files.file import File
 from ..limits import check_growth
 from ..messages import parsing, quote_names
-from .content import Record
+from ..records import Record
 from .grid import N_HEADER_LINES, HeaderTest, Line, is_blank, rate_headers, read_grid
 
 

@@ -7,14 +7,7 @@ from typing import Any
 from ...errors import DeadpanError
 from ..messages import quote_names
 from ..records import is_empty
-from ..values import (
-    know_label,
-    names_sarcasm,
-    parse_list,
-    parse_literal,
-    read_text,
-    simplify_label,
-)
+from ..values import know_label, names_sarcasm, parse_list, parse_literal, read_text, simplify_label
 
 Answer = list[str]
 """The tags that one annotator gave; none for a skip."""

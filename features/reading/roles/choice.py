@@ -1,16 +1,15 @@
-"""Giving each role its column: by flag, else by the table of exports, else by name and values."""
+"""Giving each role its column: by flag, else by the site format, else by name and values."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import regex
 
-from ..exports.export import Paths
 from ..messages import NoPostsError, quote_names
 from ..names import ends_in_role, names_parent, names_text, recognize, split_words
-from .columns import Columns
-from .links import choose_dialogue, choose_id, choose_links
-from .survey import Kind
+from ..site_formats.entries import Paths
+from .columns import Columns, Kind
+from .id_columns import choose_dialogue, choose_id, choose_links
 
 _TEXTS = (Kind.WORDS, Kind.PROSE)
 _NO_TEXT = {Kind.IDS: "ids", Kind.DATES: "dates"}
@@ -41,7 +40,7 @@ def choose_roles(columns: Columns, *, is_trusted: bool) -> Roles:
     """Choose all but the labels. With `is_trusted`, "text" and "context" are what they say."""
     text = _choose_text(columns, is_trusted)
     columns.taken.update(text)
-    if text and "." in text[0] and not columns.export.signs:
+    if text and "." in text[0] and not columns.site_format.signs:
         columns.prefix = text[0].rpartition(".")[0] + "."
     own_id = choose_id(columns)
     parent, key = choose_links(columns, own_id)
@@ -61,16 +60,16 @@ def choose_roles(columns: Columns, *, is_trusted: bool) -> Roles:
 
 
 def _choose_text(columns: Columns, is_trusted: bool) -> Paths:
-    export, survey = columns.export, columns.survey
+    site_format, survey = columns.site_format, columns.survey
     if columns.reading.text_column is not None:
         chosen = columns.list_flagged("text")
     else:
-        chosen = columns.keep_present(export.text) or columns.pick(
+        chosen = columns.keep_present(site_format.text) or columns.pick(
             "text", _rank_texts(columns, is_trusted)
         )
-    if chosen or columns.keep_present(export.opening):
+    if chosen or columns.keep_present(site_format.opening):
         return chosen
-    own = [n for n in survey.samples if export.inside and n.startswith(export.inside)]
+    own = [n for n in survey.samples if site_format.inside and n.startswith(site_format.inside)]
     own = [name for name in own if name not in columns.taken and survey.kind(name) == Kind.PROSE]
     if len(own) == 1 and columns.reading.text_column is None:
         return tuple(own)
@@ -81,7 +80,7 @@ def _rank_texts(columns: Columns, is_trusted: bool) -> dict[str, Any]:
     ranks = {}
     for name, is_exact in columns.list_named("text").items():
         kind, is_plain = columns.survey.kind(name), name.strip().lower() == "text"
-        if not name.startswith(columns.export.inside):
+        if not name.startswith(columns.site_format.inside):
             continue
         if is_trusted and name in ("text", "response") and kind != Kind.NESTED:
             ranks[name] = (True, True, True, 1, True)
@@ -94,7 +93,7 @@ def _rank_texts(columns: Columns, is_trusted: bool) -> dict[str, Any]:
                 continue
         elif not (is_exact and ends_in_role(name)):
             is_named = ends_in_role(name) and kind in (*_TEXTS, Kind.EMPTY)
-            if not is_named and (kind != Kind.PROSE or columns.export.signs):
+            if not is_named and (kind != Kind.PROSE or columns.site_format.signs):
                 continue
         is_text = kind in _TEXTS or (is_plain and kind not in (Kind.TURNS, Kind.NESTED))
         depth = name.removeprefix(columns.prefix).count(".")
@@ -112,7 +111,7 @@ def refuse_text(columns: Columns) -> NoPostsError:
         if ends_in_role(name) and survey.kind(name) in _NO_TEXT:
             problem += f' ("{name}" holds {_NO_TEXT[survey.kind(name)]})'
     wordy = [name for name in names if survey.kind(name) == Kind.PROSE]
-    if likely := columns.keep_present(columns.export.opening) or wordy * (len(names) > 12):
+    if likely := columns.keep_present(columns.site_format.opening) or wordy * (len(names) > 12):
         listing = f"The candidates are {quote_names(likely)}."
     else:
         listing = f"The columns are {quote_names(names or list(survey.samples))}."
@@ -125,7 +124,7 @@ def refuse_text(columns: Columns) -> NoPostsError:
 def _check_rivals(columns: Columns, text: str, context: Paths) -> None:
     """Doubt a reply or a headline that stands beside other sentences, and a text with gaps."""
     survey = columns.survey
-    if columns.export.signs or columns.reading.text_column:
+    if columns.site_format.signs or columns.reading.text_column:
         return
     free = [name for name, local in columns.list_free().items() if local.lower() not in _MAYBE_TURN]
     rivals = [name for name in free if name not in context and survey.holds_sentences(name)]
@@ -180,7 +179,7 @@ def _choose_context(columns: Columns, own_id: Paths, is_trusted: bool) -> Paths:
             cause = "holds single words or categories and no turns, so it is not the context."
             columns.warn(name, cause, f"{_TAKE_IT}.")
             continue
-        if columns.export.text and not is_exact:
+        if columns.site_format.text and not is_exact:
             continue
         if kind == Kind.FLAGS or (kind == Kind.NESTED and names_parent(name)):
             continue

@@ -6,8 +6,8 @@ from typing import Any
 
 import regex
 
-from ..exports.export import Paths
 from ..names import ANNOTATORS_LABEL, is_named, names_key, recognize
+from ..site_formats.entries import Paths
 from ..values import know_label, names_sarcasm, simplify_label
 from .answers import list_answers
 from .columns import Columns
@@ -22,7 +22,7 @@ def choose_labels(columns: Columns) -> Paths:
     if columns.reading.label_column is not None:
         return columns.list_flagged("label")
     free, named = columns.list_free(), columns.list_named("label")
-    if columns.export.label:
+    if columns.site_format.label:
         return _choose_answers(columns, free)
     named = {name: sure for name, sure in named.items() if _may_be_label(columns, name)}
     # A record of labels is read whole.
@@ -66,7 +66,7 @@ def _holds_labels(
 
 def _choose_answers(columns: Columns, free: dict[str, str]) -> Paths:
     """Choose among an annotation tool's questions the one that is about sarcasm."""
-    patterns = columns.export.label
+    patterns = columns.site_format.label
     if not any("*" in pattern for pattern in patterns):
         return columns.keep_present(patterns)[:1]
     asked = [name for name in free if any(fnmatchcase(name, pattern) for pattern in patterns)]

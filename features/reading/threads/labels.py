@@ -6,8 +6,6 @@ from statistics import fmean
 import regex
 
 from ...errors import DeadpanError
-from ..exports.export import list_annotations, shows
-from ..exports.finder import Post
 from ..messages import quote_names
 from ..records import get
 from ..roles.answers import (
@@ -21,6 +19,8 @@ from ..roles.answers import (
 )
 from ..roles.columns import Columns
 from ..roles.label_columns import choose_grade, choose_labels
+from ..site_formats.entries import list_annotations, shows
+from ..site_formats.finder import FoundPost
 from ..values import (
     know_label,
     names_sarcasm,
@@ -51,8 +51,8 @@ class Labeller:
 
     def __init__(self, columns: Columns, class_names: dict[str, list[str]]) -> None:
         self.columns, self.grade_column = choose_labels(columns), choose_grade(columns)
-        self._export, self._reading, self._messages = (
-            columns.export,
+        self._site_format, self._reading, self._messages = (
+            columns.site_format,
             columns.reading,
             columns.messages,
         )
@@ -65,21 +65,23 @@ class Labeller:
         samples = columns.survey.samples
         cells = [list_answers(value) for name in self.columns for value in samples.get(name, ())]
         tags = {tag for answers in cells for answer in answers for tag in answer}
-        is_listed = any("*" in pattern and pattern != "*" for pattern in self._export.label)
+        is_listed = any("*" in pattern and pattern != "*" for pattern in self._site_format.label)
         # One annotator's tags never repeat, but several annotators' votes do.
         self._has_votes = is_listed or any(len({*map(tuple, c)}) < len(c) for c in cells)
         self._has_shares = all(0 <= parse_number(tag) <= 1 for tag in tags)
         has_negatives = any(know_label(tag) is False or tag[0].isdigit() for tag in tags)
         self._is_checkbox = bool(tags) and not has_negatives
         # Where labels are put to annotators one by one, an answer about anger isn't about sarcasm.
-        has_questions = "reject" in samples.get(self._export.verdict, ())
+        has_questions = "reject" in samples.get(self._site_format.verdict, ())
         self._has_questions = has_questions and any(map(self._is_about_sarcasm, tags))
 
-    def read(self, post: Post) -> list[Vote] | None:
+    def read(self, post: FoundPost) -> list[Vote] | None:
         """Return a row's votes: none if it was skipped, and None if its cell is just empty."""
-        record, export, answers, n_blank = post.fields, self._export, [], 0
+        record, site_format, answers, n_blank = post.fields, self._site_format, [], 0
         n_sent = (
-            len(list_annotations(record)) if export.has_results else shows(record, export.submitted)
+            len(list_annotations(record))
+            if site_format.has_results
+            else shows(record, site_format.submitted)
         )
         for column in self.columns:
             cell, states = get(record, column), get(record, f"{column}.status")
@@ -90,15 +92,15 @@ class Labeller:
             if isinstance(states, list) and len(states) == len(listed):
                 listed = [[] if s in UNSENT else a for a, s in zip(listed, states, strict=True)]
             answers += [self._name_classes(column, self._split_tags(answer)) for answer in listed]
-        if not (answers or n_blank) or shows(record, export.void):
-            return [] if export.label else None
+        if not (answers or n_blank) or shows(record, site_format.void):
+            return [] if site_format.label else None
         if own := self._reading.own_labels:
             answers = [[translate_label(tag, own, post.where) for tag in tags] for tags in answers]
         is_one_label = not isinstance(get(record, self.columns[0]), list)
         if self._has_questions and is_one_label:
             answers = [list(filter(self._is_about_sarcasm, tags)) for tags in answers]
         votes = [vote for tags in answers if tags for vote in self._vote(tags, post.where)]
-        if export.verdict and record.get(export.verdict) == "reject":
+        if site_format.verdict and record.get(site_format.verdict) == "reject":
             # "Not this label" says something only if the label was one of the two.
             known = [v for v in votes if is_one_label and (v.score or know_label(v.name) is False)]
             return [Vote(1 - vote.score, f"not {vote.name}") for vote in known]
@@ -106,7 +108,7 @@ class Labeller:
             self._messages.tell("blank", f"{post.where}: ticking nothing counts as not sarcastic.")
         return votes + [Vote(0, "not sarcastic")] * n_blank
 
-    def decide(self, post: Post, votes: list[Vote] | None) -> Decision:
+    def decide(self, post: FoundPost, votes: list[Vote] | None) -> Decision:
         """Take the majority's label or the mean rating's, and the post's grade."""
         found, mean = Decision(), fmean(vote.score for vote in votes) if votes else 0.5
         if votes and self._threshold is not None:

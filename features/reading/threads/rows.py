@@ -9,16 +9,16 @@ from typing import Any, Literal
 
 from ...errors import DeadpanError
 from ...threads import Thread
-from ..exports.finder import Post
 from ..limits import MAX_TURNS
 from ..messages import Messages, quote_names
 from ..names import ANNOTATOR, is_named
 from ..options import Reading
 from ..records import ABSENT, get
 from ..roles.answers import Vote
+from ..site_formats.finder import FoundPost
 from ..values import know_label, names_sarcasm, read_feature, read_text, simplify_label
+from .file_posts import FilePosts
 from .labels import Decision
-from .part import Part
 from .replies import Replies
 
 Labels = Literal["required", "optional", "ignored"]
@@ -31,7 +31,7 @@ class Source:
     """The files of one corpus, whose replies may point from one file into another."""
 
     name: str
-    parts: list[Part]
+    parts: list[FilePosts]
     reading: Reading
     messages: Messages
     stack: ExitStack
@@ -101,12 +101,12 @@ def _check_flags(source: Source, labels: Labels) -> None:
             source.messages.warn(f"label {flag}", f"{problem}, so it is unlabelled.")
 
 
-def _identify(part: Part, post: Post) -> tuple[Any, ...]:
+def _identify(part: FilePosts, post: FoundPost) -> tuple[Any, ...]:
     return part.read_id(post), part.read_text(post), part.read_context(post)
 
 
-def _has_annotators(part: Part) -> bool:
-    has_names = part.export.label or any(is_named(n, ANNOTATOR) for n in part.survey.samples)
+def _has_annotators(part: FilePosts) -> bool:
+    has_names = part.site_format.label or any(is_named(n, ANNOTATOR) for n in part.survey.samples)
     return part.content.shape != "objects" and bool(part.labeller.columns and has_names)
 
 
@@ -124,7 +124,7 @@ def _gather_votes(source: Source) -> _Ballots:
 
 
 def _read_part(
-    source: Source, part: Part, labels: Labels, ballots: _Ballots, counts: Counter[str]
+    source: Source, part: FilePosts, labels: Labels, ballots: _Ballots, counts: Counter[str]
 ) -> Iterator[Row]:
     extras = {
         role: [(flag, part.columns.find([flag])) for flag in flags]
@@ -134,7 +134,7 @@ def _read_part(
     is_merged = labels != "ignored" and _has_annotators(part)
     for post in part.find_posts():
         if not part.is_row(post):
-            counts["parents" if part.export.opening else "wordless"] += post.is_row
+            counts["parents" if part.site_format.opening else "wordless"] += post.is_row
             continue
         counts["posts"] += 1
         found = Decision()
@@ -162,7 +162,7 @@ def _read_part(
     counts["others"] += part.n_others
 
 
-def _decide(part: Part, post: Post, votes: list[Vote] | None, labels: Labels) -> Decision:
+def _decide(part: FilePosts, post: FoundPost, votes: list[Vote] | None, labels: Labels) -> Decision:
     """Decide a post's label, and refuse a row that needs one and lacks it for no good reason."""
     found, labeller = part.labeller.decide(post, votes), part.labeller
     if found.label is not None or found.grade is not None:
@@ -180,7 +180,7 @@ def _decide(part: Part, post: Post, votes: list[Vote] | None, labels: Labels) ->
 
 
 def _read_context(
-    source: Source, part: Part, post: Post, counts: Counter[str]
+    source: Source, part: FilePosts, post: FoundPost, counts: Counter[str]
 ) -> tuple[tuple[str, ...], str | None]:
     """Return a post's context, and the root of its chain."""
     own = part.read_context(post)
@@ -199,7 +199,7 @@ def _read_context(
 
 
 def _read_extras(
-    post: Post, extras: dict[str, list[tuple[str, tuple[str, ...]]]]
+    post: FoundPost, extras: dict[str, list[tuple[str, tuple[str, ...]]]]
 ) -> dict[str, Any]:
     """Read the columns that only flags name, as fields of a thread."""
     given: dict[str, Any] = {}

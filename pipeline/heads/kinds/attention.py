@@ -8,8 +8,7 @@ from torch.nn import functional
 
 from ..contract import TwoSidedOptions
 from ..inputs import Inputs
-from ..nn.layers import Dense
-from ..nn.sequences import AttentionPool, BiRNN, Cell, mask
+from ..nn.layers import AttentionPool, BiRNN, Cell, Dense, mask
 from ..nn.tokens import TokenHead, TokenNetwork, TokenOptions
 
 

@@ -1,7 +1,6 @@
 """A weighted mean of one layer's tokens, with weights that the head learns to give."""
 
-from ..nn.poolings import AttentionNetwork
-from ..nn.tokens import TokenHead, TokenOptions
+from ..nn.tokens import AttentionNetwork, TokenHead, TokenOptions
 
 
 class AttentionPoolHead(TokenHead[TokenOptions]):

@@ -3,8 +3,7 @@
 from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor
 
-from ..nn.layers import Dense
-from ..nn.sequences import BiRNN, mask
+from ..nn.layers import BiRNN, Dense, mask
 from ..nn.tokens import TokenHead, TokenNetwork, TokenOptions
 
 

@@ -10,9 +10,8 @@ from torch import Tensor
 from ....features.encoding.state_set import StateSet
 from ..contract import TwoSidedOptions
 from ..inputs import Inputs
-from ..nn.layers import Dense, LayerMix
+from ..nn.layers import BiRNN, Dense, LayerMix, mask
 from ..nn.neural import NeuralHead
-from ..nn.sequences import BiRNN, mask
 from ..nn.tokens import SequenceOptions, TokenNetwork, require_tokens, sample_rows
 
 

@@ -6,8 +6,8 @@ from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 
 from ....features.errors import DeadpanError
-from ...folds import Folds
-from ..kernels import KernelHead, KernelOptions
+from ..folds import Folds
+from ..sentence import KernelHead, KernelOptions
 
 _MAX_STEPS, _TOLERANCE = 50, 1e-3
 

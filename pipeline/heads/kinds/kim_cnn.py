@@ -5,8 +5,7 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..nn.layers import Dense
-from ..nn.sequences import mask, pad
+from ..nn.layers import Dense, mask, pad
 from ..nn.tokens import TokenHead, TokenNetwork, TokenOptions
 
 

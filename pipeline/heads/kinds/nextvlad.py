@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import PositiveInt, model_validator
 from torch import Tensor
 
-from ..nn.sequences import BiRNN, mask
+from ..nn.layers import BiRNN, mask
 from ..nn.tokens import TokenHead
 from ..nn.vlad import VladNetwork, VladOptions, check_divisible
 

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from ..contract import TwoSidedOptions
 from ..inputs import Inputs
-from ..nn.sequences import mask, pad
+from ..nn.layers import mask, pad
 from ..nn.tokens import TokenHead
 from ..nn.vlad import VladNetwork, VladOptions, check_divisible
 

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field, PositiveFloat
 
-from ...folds import Folds
-from ..calibration import fit_platt
 from ..contract import HeadOptions
+from ..folds import Folds
 from ..inputs import Inputs
-from ..sentence import SentenceHead
+from ..sentence import SentenceHead, fit_platt
 
 
 class Options(HeadOptions):

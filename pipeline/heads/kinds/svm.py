@@ -3,9 +3,8 @@
 import numpy as np
 from pydantic import PositiveFloat
 
-from ...folds import Folds
-from ..calibration import fit_platt
-from ..kernels import KernelHead, KernelOptions
+from ..folds import Folds
+from ..sentence import KernelHead, KernelOptions, fit_platt
 
 
 class Options(KernelOptions):

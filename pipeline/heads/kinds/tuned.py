@@ -19,17 +19,22 @@ from ....features.encoding.devices import (
 )
 from ....features.encoding.forward.onednn import has_onednn, limit_kernel_cache
 from ....features.encoding.forward.packed import Block, attend_by_length
-from ....features.encoding.forward.upper import load_blocks, load_tunable_config
+from ....features.encoding.forward.weights import load_blocks, load_tunable_config
 from ....features.encoding.state_set import StateSet
 from ....features.errors import DeadpanError
-from ...folds import Folds
+from ..folds import Folds
 from ..inputs import Inputs
 from ..nn.frozen_int8 import FrozenInt8
 from ..nn.neural import NeuralHead
-from ..nn.poolings import AttentionNetwork, MeanNetwork, SidesNetwork, average_spans
-from ..nn.starts import check_start, load_start
-from ..nn.tokens import sample_rows
-from ..nn.tuning import BlockChange, LinearChange, average_weights, shrink_changes
+from ..nn.tokens import AttentionNetwork, MeanNetwork, SidesNetwork, average_spans, sample_rows
+from ..nn.tuning import (
+    BlockChange,
+    LinearChange,
+    average_weights,
+    check_start,
+    load_start,
+    shrink_changes,
+)
 from . import bilstm, nextvlad
 
 _POOLINGS = {
@@ -224,10 +229,10 @@ class TunedHead(NeuralHead[Options, Network]):
         return tokens, counts if options.pooling == "sides" else counts.sum(axis=1)
 
     def logits(self, inputs: Inputs) -> np.ndarray:
-        return self.judge(inputs)[0]
+        return self.predict_with_vectors(inputs)[0]
 
     @torch.no_grad()
-    def judge(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
+    def predict_with_vectors(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
         """Run rows of like length together; a row's vector is the last layer's token mean."""
         self.network.eval()
         lengths = inputs.lengths(self.options.passage)
@@ -247,7 +252,7 @@ class TunedHead(NeuralHead[Options, Network]):
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_changed": None}
 
-    def _deal(self, rows: Folds, size: int, shuffler: np.random.Generator) -> Any:
+    def _draw_batches(self, rows: Folds, size: int, shuffler: np.random.Generator) -> Any:
         """Visit each row as often as its weight says, so that a light row costs little time."""
         order = shuffler.permutation(len(rows.labels))
         visits = np.diff(np.floor(rows.weights[order].cumsum() + 0.5), prepend=0).astype(int)

@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from ....features.text.handcrafted import COLUMNS
-from ...folds import Folds
 from ..contract import HeadOptions
+from ..folds import Folds
 from ..inputs import Inputs
 from ..sentence import SentenceHead
 

@@ -15,10 +15,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.optim.lr_scheduler import LambdaLR
 
+from ....features.chunks import show_progress
 from ....features.encoding.devices import pick_device, seeded
-from ....features.progress import show_progress
-from ...folds import Folds
 from ..contract import Head, HeadOptions
+from ..folds import Folds
 from ..inputs import Inputs
 from .layers import LayerMix
 
@@ -110,7 +110,7 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
         self.network.to(device)
         size = min(options.batch_size, max(len(inputs) // _MIN_STEPS, _MIN_BATCH))
         shuffler = np.random.default_rng(seed)
-        epochs = [self._deal(rows, size, shuffler) for _ in range(options.epochs)]
+        epochs = [self._draw_batches(rows, size, shuffler) for _ in range(options.epochs)]
         n_steps = sum(len(batches) for batches, _ in epochs)
         optimizer = torch.optim.AdamW(self._group_parameters(), fused=True)
         scheduler = LambdaLR(optimizer, lambda step: _scale_learning_rate(step, n_steps))
@@ -142,7 +142,7 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
                         bar.update()
                 yield
 
-    def _deal(
+    def _draw_batches(
         self, rows: Folds, size: int, shuffler: np.random.Generator
     ) -> tuple[list[np.ndarray], np.ndarray]:
         """Return an epoch's batches, and each row's weight in the loss."""

@@ -1,8 +1,9 @@
-"""What the heads that read token states share."""
+"""What the heads that read token states share, and the networks that pool a row's tokens."""
 
 from typing import Generic, Self, TypeVar
 
 import numpy as np
+import torch
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
@@ -10,7 +11,7 @@ from ....features.encoding.state_set import StateSet
 from ....features.errors import DeadpanError
 from ..contract import HeadOptions
 from ..inputs import Inputs
-from .layers import Standardizer
+from .layers import AttentionPool, Dense, Standardizer, mask, pad
 from .neural import NeuralHead, NeuralOptions
 
 # Enough tokens for a mean and a spread.
@@ -88,3 +89,56 @@ class TokenHead(NeuralHead[Options, TokenNetwork], Generic[Options]):
 
     def standardize(self, inputs: Inputs) -> None:
         self.network.standardizer.fit(self.read(sample_rows(inputs), *self.options.sides)[0])
+
+
+class MeanNetwork(nn.Module):
+    """Standardise, average, one linear layer, which starts at zero."""
+
+    def __init__(self, _: TokenOptions, width: int, n_features: int) -> None:
+        super().__init__()
+        self.standardizer = Standardizer(width)
+        self.weights = nn.Parameter(torch.zeros(width + n_features + 1))
+
+    def forward(self, tokens: Tensor, lengths: Tensor, features: Tensor) -> Tensor:
+        """(tokens, width) end to end, (rows,), (rows, features) -> log-odds (rows,)."""
+        means = pad(self.standardizer(tokens), mask(lengths)).sum(dim=1) / lengths[:, None]
+        return torch.cat([means, features], dim=1) @ self.weights[1:] + self.weights[0]
+
+
+class SidesNetwork(nn.Module):
+    """Average each side apart, standardise, one linear layer, which starts at zero.
+
+    A prompt's mask is a side of one token, so here it counts as much as the whole response.
+    """
+
+    def __init__(self, options: TokenOptions, width: int, n_features: int) -> None:
+        super().__init__()
+        width *= len(options.sides)
+        self.standardizer = Standardizer(width)
+        self.weights = nn.Parameter(torch.zeros(width + n_features + 1))
+
+    def forward(self, tokens: Tensor, lengths: Tensor, features: Tensor) -> Tensor:
+        """(tokens, width) end to end, (rows, sides), (rows, features) -> log-odds (rows,)."""
+        means = self.standardizer(average_spans(tokens, lengths))
+        return torch.cat([means, features], dim=1) @ self.weights[1:] + self.weights[0]
+
+
+def average_spans(tokens: Tensor, lengths: Tensor) -> Tensor:
+    """(tokens, width) end to end, (rows,) or (rows, sides) -> (rows, sides * width)."""
+    counts = lengths.flatten()
+    means = pad(tokens, mask(counts)).sum(dim=1) / counts[:, None]
+    return means.view(len(lengths), -1)
+
+
+class AttentionNetwork(TokenNetwork):
+    """Standardise, project, pool by attention, two dense layers."""
+
+    def __init__(self, options: TokenOptions, width: int, n_features: int) -> None:
+        super().__init__(options, width)
+        self.pool = AttentionPool(self.width)
+        self.dense = Dense(self.width, n_features, options.hidden, options.dropout)
+
+    def forward(self, tokens: Tensor, lengths: Tensor, features: Tensor) -> Tensor:
+        """(tokens, width) end to end, (rows,), (rows, features) -> log-odds (rows,)."""
+        tokens = self.token_dropout(self.embed(tokens))
+        return self.dense(self.pool(tokens, mask(lengths)), features)

@@ -1,10 +1,12 @@
 """Trainable changes to an encoder's layers. The pretrained weights stay apart, and frozen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+import safetensors.numpy
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -12,10 +14,16 @@ from torch.nn import functional
 from ....features.encoding.forward.int8 import Int8Linear
 from ....features.encoding.forward.onednn import is_onednn_faster, prepack
 from ....features.encoding.forward.packed import Block
+from ....features.errors import DeadpanError
+from ....features.storage import read_json
+from ...shipped import SHIPPED
 from .layers import random_parameter
 
 Product = Callable[[Tensor], Tensor]
 _NORMS = ("attention_norm", "output_norm")
+_HEAD = "tuned"
+# Adapters fit only the layers, and the pooling only the vectors, that they were trained with.
+_MUST_MATCH = ("encoder", "layer", "depth", "pooling", "sides", "features", "predicts_in_int8")
 
 
 class LinearChange(nn.Module):
@@ -164,3 +172,21 @@ def average_weights(networks: Sequence[nn.Module]) -> dict[str, Tensor]:
         else:
             average[name] = torch.stack(parts).mean(dim=0)
     return average
+
+
+def check_start(name: str, params: Mapping[str, Any]) -> str:
+    """Refuse a start that doesn't fit a head's params. Return its numbered name."""
+    manifest = read_json(SHIPPED[name] / "detector.json") if name in SHIPPED else {"heads": {}}
+    if _HEAD not in manifest["heads"]:
+        raise DeadpanError(f"start is {name!r}, which has no tuned layers. Use small or large.")
+    head = {"predicts_in_int8": False} | manifest["heads"][_HEAD]
+    head["encoder"] = manifest["states"][head["states"]]["encoder"]
+    if needed := [f"{key}: {head[key]}" for key in _MUST_MATCH if head[key] != params[key]]:
+        raise DeadpanError(f"start: {name} needs {', '.join(needed)}. Set that, or remove start.")
+    return SHIPPED[name].name
+
+
+def load_start(name: str) -> dict[str, np.ndarray]:
+    """Read its one model's arrays."""
+    arrays = safetensors.numpy.load_file(SHIPPED[name] / f"{_HEAD}.safetensors")
+    return {key.removeprefix("0/"): array for key, array in arrays.items()}

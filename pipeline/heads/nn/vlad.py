@@ -5,8 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ....features.errors import DeadpanError
-from .layers import Dense, random_parameter
-from .sequences import pad
+from .layers import Dense, pad, random_parameter
 from .tokens import TokenNetwork, TokenOptions
 
 

@@ -1,17 +1,20 @@
-"""Where `--output` goes, and in which format."""
+"""Where output goes, and in which format: `--output`, or the numbered files of `--parts`."""
 
 import errno
+import json
+import math
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import chain, groupby
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO, TypeVar
 
 from ....features.errors import DeadpanError
-from ....features.files import publish
-from ....features.reading.source import STDIN
+from ....features.reading.reader import STDIN
+from ....features.storage import PARTIAL, publish, remove
 
 DELIMITERS = {"csv": ",", "tsv": "\t"}
 _FORMATS = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv"}
@@ -21,6 +24,11 @@ _NOT_TEXT = (
     *(".gz", ".bz2", ".xz", ".zst", ".zip"),
 )
 _MAX_LINKS = 40
+# JSON allows these unescaped, but many programs end a line at them or obey them in a terminal.
+_ESCAPES = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
+Chunk = TypeVar("Chunk")
+KEPT, SUCCESS = ".verdicts", "_SUCCESS"
+CHUNKS_A_PART = 20
 
 
 def choose_format(path: Path | None, flag: str | None) -> str:
@@ -72,3 +80,56 @@ def _is_stream(path: Path) -> bool:
             break
         path = path.parent / path.readlink()
     return False
+
+
+def format_line(record: dict[str, Any]) -> str:
+    """Write one record. NaN, which JSON lacks, becomes null, and a date its text."""
+    return json.dumps(_drop_nan(record), ensure_ascii=False, default=str).translate(_ESCAPES) + "\n"
+
+
+def _drop_nan(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _drop_nan(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_drop_nan(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def prepare_parts(folder: Path, inputs: Sequence[str]) -> Path:
+    """Refuse a folder in which a run could cost the user a file. Return its cache's path."""
+    for given in map(Path, inputs):
+        inner, outer = sorted([given.resolve(), folder.resolve()], key=lambda p: -len(p.parts))
+        if given.exists() and inner.is_relative_to(outer):
+            raise DeadpanError(f"--parts overlaps the input, {given}. Choose another folder.")
+    is_ours = (folder / KEPT).is_dir() and not (folder / KEPT).is_symlink()
+    if folder.exists() and not is_ours and (not folder.is_dir() or any(folder.iterdir())):
+        raise DeadpanError(
+            f"--parts is {folder}, which no earlier run made.\nName a new or empty folder."
+        )
+    (folder / KEPT).mkdir(parents=True, exist_ok=True)
+    return folder / KEPT
+
+
+def write_parts(
+    folder: Path,
+    extension: str,
+    chunks: Iterable[Chunk],
+    write: Callable[[TextIO, Iterable[Chunk]], None],
+) -> None:
+    """Write the chunks into parts. Each appears when it is whole, and `_SUCCESS` last."""
+    parts = groupby(enumerate(chunks), lambda pair: pair[0] // CHUNKS_A_PART)
+    # Nothing is removed until the detector has loaded and worked.
+    first = next(parts, (0, ()))
+    _clear(folder)
+    for number, group in chain([first], parts):
+        with open_output(folder / f"part-{number:06}.{extension}") as file:
+            write(file, (chunk for _, chunk in group))
+    (folder / SUCCESS).touch()
+
+
+def _clear(folder: Path) -> None:
+    """Remove an earlier run's parts, which may be of other input or have other columns."""
+    part = "part-" + "[0-9]" * 6
+    for pattern in (SUCCESS, f"{part}.jsonl", f"{part}.[ct]sv", f".{part}.*{PARTIAL}"):
+        for path in folder.glob(pattern):
+            remove(path)

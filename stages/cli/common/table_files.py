@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ....features.errors import DeadpanError
 from ....features.tables import write_csv_rows
-from ....pipeline.comparing.figures import Row
-from ....pipeline.comparing.markup import Table, format_latex, format_markdown
+from ....pipeline.analysis.comparing.figures import Row
+from ....pipeline.analysis.comparing.typesetting import Table, format_latex, format_markdown
 from .output import check_output, open_output
 
 CSV = ".csv"

@@ -4,7 +4,7 @@ from deadpan.features.corpora.assembly import read_corpus
 from deadpan.features.corpora.corpus import Corpus
 from deadpan.features.corpora.options import CorpusParams
 from deadpan.features.threads import Thread
-from deadpan.pipeline.splits.dealing import warn_of_crossing
+from deadpan.pipeline.training.splits.assignment import warn_of_crossing
 
 POSTS = """\
 text,label,set,who

@@ -21,7 +21,7 @@ from deadpan.features.corpora.sources import (
     lewidi,
     teacher,
 )
-from deadpan.features.files import cache_folder
+from deadpan.features.storage import cache_folder
 from deadpan.features.threads import Thread
 
 

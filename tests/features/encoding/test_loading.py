@@ -18,7 +18,7 @@ from deadpan.features import DeadpanError, Encoder, StatesTransformer
 from deadpan.features.encoding.checkpoint import locate
 from deadpan.features.encoding.config import count_layer_weights, load_config
 from deadpan.features.encoding.forward.packed import attend_by_length, has_flash
-from deadpan.features.encoding.forward.upper import load_blocks
+from deadpan.features.encoding.forward.weights import load_blocks
 from helpers import run
 
 TEXTS = ["great bak", "sorry , tomorrow !", "gak"]
@@ -112,7 +112,7 @@ def test_prediction_by_the_packed_pass_imports_nothing_slow(encoders, tmp_path):
     slow = ("transformers", "sklearn", "scipy", "pandas", "sympy", "huggingface_hub.file_download")
     program = (
         "import sys; from deadpan.features import Encoder;"
-        "import deadpan.stages.cli.predict, deadpan.pipeline.detector.bulk;"
+        "import deadpan.stages.cli.predict, deadpan.pipeline.prediction.bulk;"
         "import deadpan.pipeline.heads.kinds.tuned;"
         f"Encoder({encoders['roberta']!r}).pooled(['great']);"
         f"print([name for name in {slow} if name in sys.modules])"

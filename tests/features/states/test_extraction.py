@@ -14,10 +14,10 @@ from deadpan.features import DeadpanError, open_states
 from deadpan.features.corpora.corpus import Corpus
 from deadpan.features.encoding import engine
 from deadpan.features.encoding.state_set import Compute, StateSet
-from deadpan.features.files import cache_folder
 from deadpan.features.states import extraction
 from deadpan.features.states.live import encode_rows
 from deadpan.features.states.store import Store
+from deadpan.features.storage import cache_folder
 from helpers import make_encoder, make_threads
 
 CORPUS = Corpus(make_threads(90), make_threads(10, seed=1))

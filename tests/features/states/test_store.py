@@ -7,9 +7,9 @@ from deadpan.features import DeadpanError
 from deadpan.features.corpora.corpus import Corpus
 from deadpan.features.encoding import engine
 from deadpan.features.encoding.state_set import Compute, StateSet
-from deadpan.features.files import cache_folder
 from deadpan.features.states import store
 from deadpan.features.states.extraction import extract
+from deadpan.features.storage import cache_folder
 from helpers import make_threads, succeed
 
 

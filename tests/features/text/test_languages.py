@@ -4,7 +4,7 @@ from deadpan.features.text.cleaning import Cleaning, clean_text, clean_threads
 from deadpan.features.text.handcrafted import COLUMNS, compute_features
 from deadpan.features.text.language import identify_language, is_english, list_languages
 from deadpan.features.threads import Thread
-from deadpan.pipeline.recipe import PRESETS, Params, list_presets, read_yaml
+from deadpan.pipeline.params import PRESETS, Params, list_presets, read_yaml
 
 SPANISH = "Qué maravilla, otra vez sin internet durante toda la mañana"
 ENGLISH = "The train was late again this morning, and nobody told us why"

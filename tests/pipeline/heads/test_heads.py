@@ -14,14 +14,13 @@ from deadpan.features import DeadpanError
 from deadpan.features.encoding.state_set import StateSet
 from deadpan.features.states.arrays import HeldStates
 from deadpan.features.text.handcrafted import COLUMNS
-from deadpan.pipeline.folds import make_folds
 from deadpan.pipeline.heads.contract import find_head, list_kinds, parse_head
 from deadpan.pipeline.heads.folded import FoldedHead
-from deadpan.pipeline.heads.inputs import Inputs
-from deadpan.pipeline.heads.scaling import fit_scaler
-from deadpan.pipeline.recipe import StackParams
-from deadpan.pipeline.stacker import join_columns
-from deadpan.pipeline.stacking import stack
+from deadpan.pipeline.heads.folds import make_folds
+from deadpan.pipeline.heads.inputs import Inputs, fit_scaler
+from deadpan.pipeline.heads.stacker import join_columns
+from deadpan.pipeline.params import StackParams
+from deadpan.pipeline.training.stacking import stack
 from helpers import FILLER, OTHER_HEADS, SMALL_HEADS
 
 STATES = {"tiny": StateSet(encoder="none", token_layers=(1,))}

@@ -5,8 +5,7 @@ from torch import nn
 
 from deadpan.pipeline.heads.kinds.attention import average_turns
 from deadpan.pipeline.heads.kinds.pair_cnn import PairFilters, _cut
-from deadpan.pipeline.heads.nn.layers import LayerMix
-from deadpan.pipeline.heads.nn.sequences import AttentionPool, BiRNN, mask
+from deadpan.pipeline.heads.nn.layers import AttentionPool, BiRNN, LayerMix, mask
 from deadpan.pipeline.heads.nn.vlad import NeXtVLAD
 
 

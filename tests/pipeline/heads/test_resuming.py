@@ -2,9 +2,9 @@ import numpy as np
 
 from deadpan.features.states.arrays import HeldStates
 from deadpan.pipeline import HeadOptions
-from deadpan.pipeline.folds import Folds
+from deadpan.pipeline.heads.folded import Checkpoints
+from deadpan.pipeline.heads.folds import Folds
 from deadpan.pipeline.heads.inputs import Inputs
-from deadpan.pipeline.heads.resuming import Checkpoints
 
 
 def test_a_checkpoint_with_a_zeroed_stretch_is_trained_again(caplog):

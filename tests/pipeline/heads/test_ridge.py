@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from deadpan.pipeline.folds import Folds
+from deadpan.pipeline.heads.folds import Folds
 from deadpan.pipeline.heads.kinds.ridge import fit_ridge
 
 

@@ -10,18 +10,18 @@ from deadpan.features import DeadpanError
 from deadpan.features.encoding.engine import Engine
 from deadpan.features.encoding.forward.onednn import has_onednn
 from deadpan.features.encoding.state_set import Compute, StateSet
-from deadpan.features.files import cache_folder
 from deadpan.features.states.live import encode_rows
+from deadpan.features.storage import cache_folder
 from deadpan.pipeline import Detector
-from deadpan.pipeline.detector.folder import read_detector
-from deadpan.pipeline.folds import make_folds
 from deadpan.pipeline.heads.contract import parse_head
 from deadpan.pipeline.heads.folded import FoldedHead
+from deadpan.pipeline.heads.folds import make_folds
 from deadpan.pipeline.heads.inputs import Inputs
 from deadpan.pipeline.heads.kinds.tuned import TunedHead
 from deadpan.pipeline.heads.nn.frozen_int8 import FrozenInt8
-from deadpan.pipeline.heads.nn.poolings import average_spans
+from deadpan.pipeline.heads.nn.tokens import average_spans
 from deadpan.pipeline.heads.nn.tuning import LinearChange, average_weights
+from deadpan.pipeline.prediction.folder import read_detector
 from deadpan.pipeline.shipped import SHIPPED
 from helpers import make_threads
 
@@ -233,7 +233,7 @@ def test_it_learns_the_targets_and_not_the_labels(encoders):
 def test_a_rows_weight_is_how_often_it_is_visited(encoders):
     options, _, folds = encode(encoders["roberta"], 60)
     folds.weights[:] = [2] * 20 + [0.25] * 40
-    batches, _ = TunedHead(options, "cpu")._deal(folds, 8, np.random.default_rng(0))
+    batches, _ = TunedHead(options, "cpu")._draw_batches(folds, 8, np.random.default_rng(0))
     visits = np.bincount(np.concatenate(batches), minlength=60)
     assert visits[:20].tolist() == [2] * 20
     assert (visits[20:].sum(), visits[20:].max()) == (10, 1)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from deadpan.pipeline.detector import bulk, predictor
+from deadpan.pipeline.prediction import bulk, predictor
 from helpers import deadpan, make_threads, refuse, succeed, write_posts
 
 THREADS = make_threads(100, seed=5)
@@ -18,7 +18,7 @@ THREADS[77] = replace(THREADS[77], response="sorry " * 99)
 def command(workspace, tmp_path, monkeypatch):
     """Predict 13 chunks, which make 4 parts."""
     monkeypatch.setattr(predictor, "THREADS_AT_ONCE", 8)
-    monkeypatch.setattr("deadpan.stages.cli.common.parts.CHUNKS_A_PART", 4)
+    monkeypatch.setattr("deadpan.stages.cli.common.output.CHUNKS_A_PART", 4)
     (tmp_path / "posts").mkdir()
     write_posts(tmp_path / "posts" / "a.csv", THREADS[:45])
     write_posts(tmp_path / "posts" / "b.csv", THREADS[45:])
@@ -26,7 +26,7 @@ def command(workspace, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def judged(monkeypatch):
+def predicted(monkeypatch):
     """The sizes of the chunks that were computed in this process."""
     sizes, prepare = [], predictor.Predictor._prepare
 
@@ -44,15 +44,15 @@ def read_parts(folder):
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_output(
-    command, judged, tmp_path, monkeypatch
+    command, predicted, tmp_path, monkeypatch
 ):
     from distributed import LocalCluster
 
     _, expected, warnings = deadpan(*command)
     assert "2 too long" in warnings
-    judged.clear()
+    predicted.clear()
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    add, added = bulk._VerdictCache.add, []
+    add, added = bulk._PredictionCache.add, []
     with LocalCluster(n_workers=2, **options) as cluster:
 
         def kill_a_worker(*arguments):
@@ -60,10 +60,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_output(
             if len(added) == 2:
                 os.kill(cluster.workers[0].pid, signal.SIGKILL)
 
-        monkeypatch.setattr(bulk._VerdictCache, "add", kill_a_worker)
+        monkeypatch.setattr(bulk._PredictionCache, "add", kill_a_worker)
         flags = "--scheduler", cluster.scheduler_address, "--parts", tmp_path / "out"
         status, _, messages = deadpan(*command, *flags)
-    assert (status, len(added), judged) == (0, 13, [])
+    assert (status, len(added), predicted) == (0, 13, [])
     assert read_parts(tmp_path / "out") == expected
     assert messages.count("notes on") == messages.count("2 too long") == 1
 
@@ -72,8 +72,8 @@ def test_local_workers_give_the_local_output(command):
     assert succeed(*command, "--workers", 1) == succeed(*command)
 
 
-def test_an_interrupted_run_goes_on_where_it_stopped(command, judged, tmp_path, monkeypatch):
-    expected, out, add = succeed(*command), tmp_path / "out", bulk._VerdictCache.add
+def test_an_interrupted_run_goes_on_where_it_stopped(command, predicted, tmp_path, monkeypatch):
+    expected, out, add = succeed(*command), tmp_path / "out", bulk._PredictionCache.add
 
     def interrupt(*arguments):
         if len(list(out.glob(".verdicts/*"))) == 6:
@@ -81,25 +81,25 @@ def test_an_interrupted_run_goes_on_where_it_stopped(command, judged, tmp_path, 
         add(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(bulk._VerdictCache, "add", interrupt)
+        patch.setattr(bulk._PredictionCache, "add", interrupt)
         assert deadpan(*command, "--parts", out)[0] == 130
     assert sorted(path.name for path in out.iterdir()) == [".verdicts", "part-000000.jsonl"]
     damaged = next(out.glob(".verdicts/*"))
     damaged.write_bytes(damaged.read_bytes().replace(b"0.", b"1."))
-    judged.clear()
+    predicted.clear()
     succeed(*command, "--parts", out)
-    assert (read_parts(out), sum(judged)) == (expected, 100 - 5 * 8)
+    assert (read_parts(out), sum(predicted)) == (expected, 100 - 5 * 8)
 
 
-def test_a_rerun_keeps_nothing_of_other_posts_or_detectors(command, judged, tmp_path):
-    from deadpan.pipeline.detector.folder import read_detector, write_detector
+def test_a_rerun_keeps_nothing_of_other_posts_or_detectors(command, predicted, tmp_path):
+    from deadpan.pipeline.prediction.folder import read_detector, write_detector
 
     out = tmp_path / "out"
     succeed(*command, "--parts", out)
     write_posts(tmp_path / "posts" / "b.csv", make_threads(4, seed=6))
-    judged.clear()
+    predicted.clear()
     succeed(*command, "--parts", out, "--output-format", "csv")
-    assert judged == [8, 1]
+    assert predicted == [8, 1]
     parts = sorted(out.glob("part-*"))
     assert [path.name for path in parts] == ["part-000000.csv", "part-000001.csv"]
     (header, *first), (again, *second) = (path.read_text().splitlines() for path in parts)

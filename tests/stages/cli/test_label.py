@@ -9,7 +9,7 @@ import pytest
 from deadpan.features.corpora.assembly import read_corpus
 from deadpan.features.corpora.options import CorpusParams
 from deadpan.pipeline import Detector
-from deadpan.pipeline.labelling.records import find_answers
+from deadpan.pipeline.labelling.teacher.bookkeeping import find_answers
 from helpers import SMALL_HEADS, deadpan, environment, make_threads, write_posts
 from stand_in import StandIn, complete, echo_last_digit
 

@@ -17,9 +17,9 @@ from schemathesis.specs.openapi import checks
 
 from deadpan.features.text.own_features import OwnFeature
 from deadpan.pipeline import __version__
-from deadpan.pipeline.detector.predictor import Predictor
+from deadpan.pipeline.prediction.predictor import Predictor
 from deadpan.stages.serving.app import open_app
-from deadpan.stages.serving.judging import Job
+from deadpan.stages.serving.jobs import Job
 from deadpan.stages.serving.listening import bind, make_server
 from deadpan.stages.serving.schema import Question
 from helpers import make_threads, refuse, succeed
@@ -92,18 +92,18 @@ class Held:
     """A detector that stops at the post "hold" until told to go on, and fails on "secret"."""
 
     def __init__(self, predictor):
-        self.manifest, self._judge, self.batches = predictor.manifest, predictor.judge, []
+        self.manifest, self._predict, self.batches = predictor.manifest, predictor.predict, []
         self.obey_marks = predictor.obey_marks
         self.is_holding, self.go_on = threading.Event(), threading.Event()
 
-    def judge(self, chunks, **how):
+    def predict(self, chunks, **how):
         self.batches.append(texts := [thread.response for chunk in chunks for thread in chunk])
         if "hold" in texts:
             self.is_holding.set()
             assert self.go_on.wait(60)
         if "secret" in texts:
             raise RuntimeError(f"can't read {texts}")
-        return self._judge(chunks, **how)
+        return self._predict(chunks, **how)
 
 
 @contextmanager
@@ -207,7 +207,7 @@ def test_a_token_guards_all_but_health(predictor):
 
 def test_waiting_requests_share_a_batch_and_each_gets_its_own_answer(predictor):
     threads = make_threads(24)
-    (expected,) = predictor.judge([threads])
+    (expected,) = predictor.predict([threads])
     posts = [{"id": t.id, "text": t.response, "context": t.context} for t in threads]
     with hold(predictor) as (client, pool, held):
         asked = [pool.submit(client.predict, *posts[n : n + 2]) for n in range(0, 24, 2)]

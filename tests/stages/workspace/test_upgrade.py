@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from deadpan.features.files import cache_folder
-from deadpan.pipeline.recipe import read_yaml
-from deadpan.stages.workspace.version import TEMPLATE
+from deadpan.features.storage import cache_folder
+from deadpan.pipeline.params import read_yaml
+from deadpan.stages.workspace.format_version import TEMPLATE
 from helpers import deadpan, read_csv, refuse, run_stages, succeed
 
 V1 = Path(__file__).parents[2] / "formats" / "v1"

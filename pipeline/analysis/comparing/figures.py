@@ -1,0 +1,94 @@
+"""Each system's score, its spread over seeds, and its paired difference from the first system."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...metrics.bootstrap import Estimate, find_interval
+from ...metrics.scores import SOFT_MEASURES, estimate_mean, measure_losses, resample_auc
+from ...metrics.significance import Paired, correct_p_values, permute_differences
+
+MEASURES = {"f1": "macro-F1", "sarcasm_f1": "sarcasm F1", "roc_auc": "ROC AUC", **SOFT_MEASURES}
+OF_DECISIONS = ("f1", "sarcasm_f1")
+"""The measures that need no probabilities."""
+SCORE, LEAD = ("value", "low", "high"), ("difference", "difference_low", "difference_high")
+FIGURES = (*SCORE, *LEAD, "p", "by_seed", "sd")
+Row = dict[str, Any]
+
+
+def name_column(measure: str, figure: str) -> str:
+    """Name a figure's column. Those of macro-F1 are bare: `low`, but `roc_auc_low`."""
+    if figure == "value":
+        return measure
+    return figure if measure == "f1" else f"{measure}_{figure}"
+
+
+def pick_figures(row: Mapping[str, Any], measure: str, prefix: str = "") -> Row:
+    """Take one measure's figures out of a table's row."""
+    columns = {figure: prefix + name_column(measure, figure) for figure in FIGURES}
+    return {figure: row[column] for figure, column in columns.items() if column in row}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The rows that systems are compared on, and how their groups are resampled."""
+
+    labels: np.ndarray
+    soft_labels: np.ndarray
+    groups: np.ndarray
+    n_resamples: int
+    seed: int
+
+    def compare(self, measure: str, systems: Sequence[np.ndarray]) -> list[Row]:
+        """Give each system's columns. A system is (seeds, rows) of decisions or probabilities."""
+        if measure in OF_DECISIONS:
+            found = [self._compare_f1(measure, system, systems[0]) for system in systems]
+        elif measure in SOFT_MEASURES:
+            losses = [measure_losses(self.soft_labels, system)[measure] for system in systems]
+            found = [self._compare_losses(own, losses[0]) for own in losses]
+        else:
+            how = self.groups, self.n_resamples, self.seed
+            areas = [np.array([resample_auc(self.labels, p, *how) for p in s]) for s in systems]
+            found = [self._compare_areas(own, areas[0]) for own in areas]
+        found[0] = {figure: x for figure, x in found[0].items() if figure not in (*LEAD, "p")}
+        tested = [figures for figures in found if "p" in figures]
+        for figures, p in zip(tested, correct_p_values([f["p"] for f in tested]), strict=True):
+            figures["p"] = p
+        return [
+            {name_column(measure, name): _round(name, x) for name, x in f.items()} for f in found
+        ]
+
+    def _compare_f1(self, measure: str, system: np.ndarray, reference: np.ndarray) -> Row:
+        how = self.n_resamples, self.seed
+        pair = Paired(self.labels, system, reference, self.groups, is_macro=measure == "f1")
+        return _gather(*pair.estimate(*how), pair.score_seeds()) | {"p": pair.test(*how)}
+
+    def _compare_losses(self, system: np.ndarray, reference: np.ndarray) -> Row:
+        """Both are (seeds, rows) of losses."""
+        how, own = (self.groups, self.n_resamples, self.seed), system.mean(axis=0)
+        lead = own - reference.mean(axis=0)
+        figures = _gather(estimate_mean(own, *how), estimate_mean(lead, *how), system.mean(axis=1))
+        return figures | {"p": permute_differences(lead, *how)}
+
+    def _compare_areas(self, system: np.ndarray, reference: np.ndarray) -> Row:
+        """Both are (seeds, draws), and the first draw is the rows as they are."""
+        own, n_groups = system.mean(axis=0), len(np.unique(self.groups))
+        score, lead = (find_interval(x[0], x, n_groups) for x in (own, own - reference.mean(0)))
+        return _gather(score, lead, system[:, 0])
+
+
+def _gather(score: Estimate, lead: Estimate, by_seed: np.ndarray) -> Row:
+    figures: Row = dict(zip((*SCORE, *LEAD), (*score, *lead), strict=True))
+    if len(by_seed) > 1:
+        figures["by_seed"] = " ".join(f"{value:.4f}" for value in by_seed)
+        figures["sd"] = float(by_seed.std(ddof=1))
+    return figures
+
+
+def _round(figure: str, value: float | str) -> float | str:
+    if isinstance(value, str):
+        return value
+    # Many permutations can give a p-value that would round to an impossible 0.
+    return max(round(value, 4), 0.0001) if figure == "p" else round(value, 4)

@@ -1,0 +1,163 @@
+"""Gathering everything that the page shows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ....features.corpora.corpus import Corpus
+from ....features.threads import Thread
+from ...heads.stacker import join_columns
+from ...metrics.scores import macro_f1
+from ...metrics.wording import list_caveats, name_rows
+from ...params import StackParams
+from ...training.evaluate import Evaluation
+from ...training.handcraft import name_features
+from ...training.stacking import Stacked
+from .ablation import ablate
+from .published import list_published
+
+_MOST_MISTAKES = 200
+_MOST_BINS, _ROWS_A_BIN = 10, 20
+
+
+class Bin(NamedTuple):
+    """Rows with similar probabilities: their mean, and the share that is sarcastic."""
+
+    predicted: float
+    observed: float
+    n_rows: int
+
+
+class Mistake(NamedTuple):
+    """A thread that was decided wrongly; `label` is the right answer."""
+
+    thread: Thread
+    label: bool
+    probability: float
+
+
+def bin_probabilities(labels: np.ndarray, probabilities: np.ndarray) -> list[Bin]:
+    """Sort the rows by probability, into bins of equal size."""
+    n_bins = int(np.clip(len(labels) // _ROWS_A_BIN, 2, _MOST_BINS))
+    bins = np.array_split(np.argsort(probabilities, kind="stable"), n_bins)
+    return [Bin(probabilities[rows].mean(), labels[rows].mean(), len(rows)) for rows in bins]
+
+
+def list_mistakes(
+    threads: Sequence[Thread], labels: np.ndarray, decisions: np.ndarray, probabilities: np.ndarray
+) -> list[Mistake]:
+    """List the wrong decisions whose probability is furthest from the label."""
+    wrong = np.flatnonzero(labels != decisions)
+    order = np.argsort(-np.abs(probabilities - labels)[wrong], kind="stable")[:_MOST_MISTAKES]
+    return [Mistake(threads[n], bool(labels[n]), float(probabilities[n])) for n in wrong[order]]
+
+
+@dataclass(frozen=True)
+class Run:
+    """What the stages made of the training and test rows."""
+
+    name: str
+    corpus: Corpus
+    raw: Sequence[Thread]
+    """The same rows as they were typed."""
+    features: np.ndarray
+    evaluation: Evaluation
+    heads: Mapping[str, np.ndarray]
+    learned: Mapping[str, Any]
+    """Each head's description."""
+    probes: Mapping[str, list[float]]
+    stacked: Stacked
+    stack_params: StackParams
+    metrics: Mapping[str, Any]
+    survey: Mapping[str, Any]
+    """What `survey_corpus` found."""
+
+
+def gather_findings(run: Run) -> dict[str, Any]:
+    """Return the page's values by name."""
+    corpus, evaluation, shortcut = run.corpus, run.evaluation, run.survey["shortcut"]
+    rows, labels = evaluation.choose_plotted()
+    decisions, probabilities = run.stacked.decisions[rows], run.stacked.probabilities[rows]
+    threads, names = run.raw, name_features(corpus)
+    columns = join_columns(run.heads, run.features, names)
+    # The stacker's own penalty, rather than a new search for every part.
+    penalties = (run.stacked.stacker.penalty or run.stack_params.penalties[0],)
+    stack_params = run.stack_params.model_copy(update={"penalties": penalties})
+    sets = [(name_rows(key), scores) for key, scores in run.metrics["stack"].items()]
+    by_slice = {
+        column: [
+            (f"{value or '(empty)'}: {name_rows(key)}", scores)
+            for value, splits in values.items()
+            for key, scores in splits.items()
+        ]
+        for column, values in run.metrics.get("slices", {}).items()
+    }
+    return {
+        "run_name": run.name,
+        "metrics": run.metrics,
+        "sets": sets,
+        "by_slice": by_slice,
+        "caveats": list_caveats(scores for _, scores in chain(sets, *by_slice.values())),
+        "shown": "test" if rows[0] else "cv",
+        "threshold": run.stacked.stacker.threshold,
+        "published": list_published(run.metrics["corpus"]["name"]),
+        "confusion": np.bincount(2 * labels + decisions, minlength=4).reshape(2, 2).tolist(),
+        "bins": bin_probabilities(labels, probabilities),
+        "parts": ablate(columns, run.learned, evaluation, stack_params),
+        "encoders": _describe_encoders(run),
+        "importances": _list_importances(run, names),
+        **run.survey,
+        "shortcut_f1": macro_f1(labels, np.array(shortcut["decisions"])[rows]),
+        "slices": _slice_by_shortcut(shortcut, rows, labels, decisions),
+        "mistakes": list_mistakes([threads[n] for n in rows], labels, decisions, probabilities),
+    }
+
+
+def _describe_encoders(run: Run) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": name,
+            "probes": list(enumerate(scores)),
+            "weights": {
+                head: [(int(layer), weight) for layer, weight in about["layer_weights"].items()]
+                for head, about in run.learned.items()
+                if about["options"]["states"] == name and "layer_weights" in about
+            },
+        }
+        for name, scores in run.probes.items()
+    ]
+
+
+def _list_importances(run: Run, names: tuple[str, ...]) -> dict[str, Any]:
+    terms = run.stacked.stacker.terms
+    weights = {name: terms[f"feature:{name}"].weight for name in names}
+    gains = {name: a["importances"] for name, a in run.learned.items() if "importances" in a}
+    return {"weights": sorted(weights.items(), key=lambda item: -abs(item[1])), "gains": gains}
+
+
+def _slice_by_shortcut(
+    shortcut: Mapping[str, Any], rows: np.ndarray, labels: np.ndarray, decisions: np.ndarray
+) -> list[dict[str, Any]]:
+    has_cue = np.array(shortcut["has_cue"])[rows]
+    is_right = (has_cue == shortcut["means_sarcasm"]) == labels
+    slices = {
+        "all": np.ones(len(rows), bool),
+        "with the cue": has_cue,
+        "without the cue": ~has_cue,
+        "where the rule is right": is_right,
+        "where the rule is wrong": ~is_right,
+    }
+    return [
+        {
+            "name": name,
+            "n_rows": kept.sum(),
+            "share": labels[kept].mean(),
+            "accuracy": (labels == decisions)[kept].mean(),
+            "f1": macro_f1(labels[kept], decisions[kept]) if np.ptp(labels[kept] * 1) else None,
+        }
+        for name, kept in slices.items()
+        if kept.any()
+    ]

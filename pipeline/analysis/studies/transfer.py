@@ -1,0 +1,180 @@
+"""Training on each corpus and scoring on every other, and that table as a grid or a heat map."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from html import escape
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ....features.corpora.assembly import read_corpus
+from ....features.corpora.groups import group_threads
+from ....features.errors import DeadpanError, log
+from ...metrics.scores import estimate_auc_lead, score
+from ...metrics.wording import list_caveats, mark
+from ...params import Params
+from ...training.data import TrainingData, list_labels
+from ...training.head import check_heads
+from ...training.order import Prepared, learn, prepare
+from ...training.stacking import Stacked, stack_heads
+from ..comparing.typesetting import Table
+
+# Neither can be a part's name, which holds no space.
+OTHERS, ALL = "all others", "all together"
+_FIGURES = ("roc_auc", "sarcasm_f1", "f1", "flagged")
+_LEAD = ("auc_difference", "auc_difference_low", "auc_difference_high")
+COLUMNS = (
+    *("trained_on", "scored_on", "split", "rows", "sarcastic_rows", "groups", "few_rows"),
+    *(name + end for name in _FIGURES for end in ("", "_low", "_high")),
+    *_LEAD,
+)
+Row = dict[str, Any]
+_WIDTH, _HEIGHT, _LEFT, _TOP = 110, 44, 150, 84
+_PALE, _DARK = (244, 247, 251), (8, 60, 130)
+# The colours run from chance to this ROC AUC, so that any two maps can be compared.
+_DARKEST_AT = 0.9
+
+
+class Target(NamedTuple):
+    """The rows that a part is scored on: its test rows, or without any its training rows."""
+
+    split: str
+    places: np.ndarray
+    labels: np.ndarray
+    groups: np.ndarray
+
+
+def measure_transfer(params: Params, scratch: Path) -> list[Row]:
+    """Score each part by a stack of each part, of all the other parts, and of all of them."""
+    prepared, parts = prepare(read_corpus(params.corpus), params), list(params.corpus.parts)
+    learned = prepared.cleaned.natural.without_test().threads
+    sources = [part for part in parts if len({t.label for t in learned if t.corpus == part}) == 2]
+    if len(sources) < 2:
+        raise DeadpanError(
+            f"transfer takes two corpora with both labels, and corpus.parts has {len(sources)}.\n"
+            "Add more parts."
+        )
+    stacks: dict[frozenset[str], Stacked] = {}
+
+    def fit(*members: str) -> Stacked:
+        if (key := frozenset(members)) not in stacks:
+            log.info(f"training on {', '.join(members)}")
+            stacks[key] = _fit_stack(_keep_parts(prepared.training_data, key), params, scratch)
+        return stacks[key]
+
+    table = []
+    for part in parts:
+        systems = {source: fit(source) for source in sources}
+        systems |= {OTHERS: fit(*(other for other in parts if other != part)), ALL: fit(*parts)}
+        table += _score_part(part, _find_target(part, prepared, params), systems, params)
+    return table
+
+
+def _keep_parts(training_data: TrainingData, parts: frozenset[str]) -> TrainingData:
+    """Give every other row no weight: it is then predicted, but never learned from."""
+    folds = training_data.folds
+    is_kept = np.array([row.corpus in parts for row in training_data.corpus.without_test().threads])
+    weights = {"weights": folds.weights * is_kept, "kept_back": folds.kept_back * is_kept}
+    numbers = np.where(is_kept, np.maximum(folds.parts, 0), -1)
+    return replace(training_data, folds=replace(folds, parts=numbers, **weights))
+
+
+def _fit_stack(training_data: TrainingData, params: Params, scratch: Path) -> Stacked:
+    heads = check_heads(params, "the study")
+    fitted = {
+        name: learn(options, training_data, params, scratch) for name, options in heads.items()
+    }
+    return stack_heads({n: head.probabilities for n, head in fitted.items()}, training_data, params)
+
+
+def _find_target(part: str, prepared: Prepared, params: Params) -> Target:
+    corpus = prepared.cleaned.natural.own()
+    threads, n_train = corpus.threads, len(corpus.train)
+    own = np.flatnonzero([row.corpus == part and row.label is not None for row in threads])
+    is_tested = own[-1] >= n_train
+    places = own[own >= n_train] if is_tested else own
+    rows = [threads[place] for place in places]
+    groups = group_threads(rows, params.corpus.list_fixed_parts()).numbers
+    return Target("test" if is_tested else "cv", places, list_labels(rows), groups)
+
+
+def _score_part(
+    part: str, target: Target, systems: Mapping[str, Stacked], params: Params
+) -> list[Row]:
+    how = {"groups": target.groups, "n_resamples": params.evaluate.resamples, "seed": params.seed}
+    rows = []
+    for name, stacked in systems.items():
+        probabilities = stacked.probabilities[target.places]
+        row = score(target.labels, stacked.decisions[target.places], probabilities, **how)
+        if "roc_auc" in row and name != part and part in systems:
+            own = systems[part].probabilities[target.places]
+            lead = estimate_auc_lead(target.labels, probabilities, own, **how)
+            row |= {column: round(value, 4) for column, value in zip(_LEAD, lead, strict=True)}
+        rows.append({"trained_on": name, "scored_on": part, "split": target.split, **row})
+    return rows
+
+
+def lay_out_grid(table: Sequence[Mapping[str, Any]]) -> Table:
+    """Give each ROC AUC, or for a corpus with one label the share that was flagged."""
+    sources, targets = _list_axes(table)
+    cells = {(row["trained_on"], row["scored_on"]): _word(row) for row in table}
+    lines = [[source, *(cells[source, target] for target in targets)] for source in sources]
+    notes = ["ROC AUC on each column's corpus, where 0.5 is chance.", *list_caveats(table)]
+    return Table(" ".join(notes), [["trained on", *targets], *lines])
+
+
+def draw_heat_map(table: Sequence[Mapping[str, Any]]) -> str:
+    """Draw the grid as SVG. A corpus's score by its own detector is outlined."""
+    sources, targets = _list_axes(table)
+    step = max(_WIDTH, 8 * max(map(len, targets)))
+    left = max(_LEFT, 8 * max(map(len, sources)) + 24)
+    width, height = max(left + step * len(targets) + 16, 560), _TOP + _HEIGHT * len(sources) + 16
+    title = "ROC AUC by training corpus (rows) and scored corpus (columns)"
+    shapes = [
+        f'<rect width="{width}" height="{height}" fill="white"/>',
+        _write(16, 26, title, 'font-weight="bold"'),
+        _write(
+            16, 46, "0.5 is chance, and darker is better. Small: the 95% interval.", 'fill="#555"'
+        ),
+    ]
+    middle = 'text-anchor="middle"'
+    shapes += [_write(left + step * (n + 0.5), _TOP - 8, t, middle) for n, t in enumerate(targets)]
+    for n, source in enumerate(sources):
+        shapes.append(_write(left - 10, _TOP + _HEIGHT * n + 27, source, 'text-anchor="end"'))
+    for row in table:
+        x = left + step * targets.index(row["scored_on"])
+        shapes += _draw_cell(row, x, _TOP + _HEIGHT * sources.index(row["trained_on"]), step)
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'font-family="sans-serif" font-size="13">\n' + "\n".join(shapes) + "\n</svg>\n"
+    )
+
+
+def _draw_cell(row: Mapping[str, Any], x: int, y: int, width: int) -> list[str]:
+    depth = min(max((row.get("roc_auc", 0) - 0.5) / (_DARKEST_AT - 0.5), 0), 1)
+    fill = bytes(round(a + depth * (b - a)) for a, b in zip(_PALE, _DARK, strict=True)).hex()
+    edge = ' stroke="black" stroke-width="2"' * (row["trained_on"] == row["scored_on"])
+    style = f'text-anchor="middle" fill="{"white" if depth > 0.58 else "black"}"'
+    name = "roc_auc" if "roc_auc" in row else "flagged"
+    interval = f"{row[f'{name}_low']:.2f} to {row[f'{name}_high']:.2f}"
+    box = f'x="{x + 2}" y="{y + 2}" width="{width - 4}" height="{_HEIGHT - 4}"'
+    return [
+        f'<rect {box} fill="#{fill}"{edge}/>',
+        _write(x + width / 2, y + 20, _word(row), style),
+        _write(x + width / 2, y + 35, interval, f'{style} font-size="10"'),
+    ]
+
+
+def _list_axes(table: Sequence[Mapping[str, Any]]) -> tuple[list[str], list[str]]:
+    sources, targets = (dict.fromkeys(row[k] for row in table) for k in ("trained_on", "scored_on"))
+    return list(sources), list(targets)
+
+
+def _word(row: Mapping[str, Any]) -> str:
+    figure = f"{row['roc_auc']:.3f}" if "roc_auc" in row else f"{row['flagged']:.0%} flagged"
+    return figure + mark(row)
+
+
+def _write(x: float, y: float, text: str, style: str) -> str:
+    return f'<text x="{x:g}" y="{y:g}" {style}>{escape(text)}</text>'

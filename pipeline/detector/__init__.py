@@ -1,1 +1,0 @@
-"""A trained detector: its folder, its card and prediction."""

@@ -1,1 +1,0 @@
-"""What Python programs call: `Detector`, which stands above both training and prediction."""

@@ -1,0 +1,67 @@
+"""A file's posts as the explorer takes them: judged as `predict` does, with states for maps."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ....features.chunks import show_progress, split_chunks
+from ....features.corpora.corpus import Corpus
+from ....features.encoding.state_set import Compute
+from ....features.states.extraction import extract
+from ....features.states.hdf5 import open_states
+from ....features.text.handcrafted import COLUMNS
+from ....features.threads import Thread
+from ...prediction.learned import find_learned
+from ...prediction.predictor import THREADS_AT_ONCE, Predictor
+from .posts import NEW, Layers, Origin, Posts, draw_rows
+
+
+@contextmanager
+def predict_posts(
+    title: str, origin: Origin, threads: Sequence[Thread], predictor: Predictor, max_rows: int
+) -> Iterator[Posts]:
+    """Predict for at most `max_rows` random threads. Their states last as long as the block."""
+    state_sets = predictor.resolve_states()
+    raw = [threads[row] for row in draw_rows(len(threads), max_rows)]
+    (styled, features), places = predictor.clean(raw), np.arange(len(raw))
+    chunks = []
+    with show_progress("explore", len(raw), "posts") as bar:
+        for predictions in predictor.predict(split_chunks(raw, THREADS_AT_ONCE), obeys_marks=True):
+            chunks.append(predictions)
+            bar.update(len(predictions.probabilities))
+    notes = [list(notes) for predictions in chunks for notes in predictions.notes]
+    for row in np.flatnonzero(find_learned(predictor.manifest, raw)):
+        notes[row].append("learned")
+    corpus = Corpus([], [replace(row, id=str(place)) for place, row in enumerate(styled)])
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="deadpan-")))
+        states = {}
+        for name, state_set in state_sets.items():
+            extract(corpus, state_set, Compute(device=predictor.device), scratch / f"{name}.h5")
+            states[name] = stack.enter_context(open_states(scratch / f"{name}.h5"))
+        yield Posts(
+            title=title,
+            origin=origin,
+            splits=[NEW] * len(raw),
+            raw=raw,
+            cleaned=styled,
+            probabilities=np.concatenate([predictions.probabilities for predictions in chunks]),
+            decisions=np.concatenate([predictions.is_sarcastic for predictions in chunks]),
+            threshold=predictor.manifest.stacker.threshold,
+            heads={
+                name: np.concatenate([predictions.heads[name] for predictions in chunks])
+                for name in chunks[0].heads
+            },
+            features={name: features[:, n] for n, name in enumerate(COLUMNS)},
+            layers={name: Layers(opened, places) for name, opened in states.items()},
+            label_names=predictor.manifest.label_names,
+            n_unread=len(threads) - len(raw),
+            notes=dict(enumerate(notes)),
+            sentences=dict(
+                enumerate(each for predictions in chunks for each in predictions.sentences)
+            ),
+        )

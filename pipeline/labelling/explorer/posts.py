@@ -1,0 +1,161 @@
+"""What the explorer is told of a workspace's rows or of a file's, with their saved labels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ....features.corpora.corpus import TRAIN, Key
+from ....features.corpora.corrections import POST, find_lines, name_post
+from ....features.states.hdf5 import States
+from ....features.threads import Thread
+
+NEW = "new"
+"""The split of a file's posts."""
+_ROWS_AT_ONCE = 1024
+Answer = tuple[Thread, str | None]
+"""A post with a label or a grade, and how it was drawn, if that is known."""
+
+
+@dataclass(frozen=True)
+class Layers:
+    """An open states file, each post's place in it, and each layer's probe score if it has one."""
+
+    states: States
+    places: np.ndarray
+    probes: Sequence[float] = ()
+
+    @property
+    def side(self) -> str:
+        """The side that the probes read."""
+        return "context" if self.states.about["view"] == "context" else "response"
+
+    @property
+    def best(self) -> int:
+        """The layer with the best probe, or else the last."""
+        if self.probes:
+            return int(np.argmax(self.probes))
+        return self.states.shapes[f"{self.side}/mean"][1] - 1
+
+    def read(self, rows: np.ndarray, layers: slice = slice(None)) -> np.ndarray:
+        """Return (rows, layers, width), without holding the rest of the file."""
+        places, parts = self.places[rows], []
+        order = np.argsort(places)
+        blocks = places[order] // _ROWS_AT_ONCE
+        for block in np.unique(blocks).tolist():
+            start = block * _ROWS_AT_ONCE
+            means = self.states.mean(self.side, slice(start, start + _ROWS_AT_ONCE))
+            parts.append(means[places[order][blocks == block] - start, layers])
+        return np.concatenate(parts)[np.argsort(order)]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a page came from, and what it tells its reader to run next."""
+
+    key: str
+    """Names the file or the workspace in the browser's storage, where marks are kept."""
+    made_by: str
+    """A sentence that names the run and the detector."""
+    folder: str
+    commands: Mapping[str, str]
+    """Each by its purpose. They are run in the folder, once the marks are saved."""
+    words_command: str
+    marks_file: str | None = None
+    """The file that the marks came from, if the saved one should replace it."""
+    hints: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Posts:
+    """Rows and the predictions on them, which are out of fold for training rows."""
+
+    title: str
+    origin: Origin
+    splits: Sequence[str]
+    raw: Sequence[Thread]
+    """With the labels that are in force."""
+    cleaned: Sequence[Thread]
+    probabilities: np.ndarray
+    decisions: np.ndarray
+    threshold: float
+    heads: Mapping[str, np.ndarray]
+    """Each head's probabilities."""
+    features: Mapping[str, np.ndarray]
+    layers: Mapping[str, Layers]
+    n_unread: int = 0
+    """A file's posts that were left out before any was judged."""
+    label_names: Sequence[str] | None = None
+    notes: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    """A prediction's notes, and "learned" where the detector has learned from the row."""
+    sentences: Mapping[int, Sequence[Any]] = field(default_factory=dict)
+    marks: Sequence[Mapping[str, Any]] = ()
+    """The lines of the file of corrections or labels."""
+    given: Sequence[Mapping[str, Any]] = ()
+    """The labels and grades that are no marks, and are saved with them."""
+    uncorrected: Mapping[int, bool | None] = field(default_factory=dict)
+    """The first label of each row whose label a mark has changed."""
+
+    @property
+    def labels(self) -> np.ndarray:
+        """1 for sarcasm, 0 for none, and -1 where there is no label."""
+        return np.array([-1 if row.label is None else row.label for row in self.raw], int)
+
+
+def draw_rows(n_rows: int, at_most: int) -> np.ndarray:
+    """Choose rows at random, in their order, and the same ones every time."""
+    return np.sort(np.random.default_rng(0).permutation(n_rows)[:at_most])
+
+
+def standardize(states: np.ndarray) -> np.ndarray:
+    """(rows, width) -> unit vectors of standardised columns, so that no few columns rule."""
+    from sklearn.preprocessing import StandardScaler, normalize
+
+    scaled = StandardScaler(copy=False).fit_transform(states.astype(np.float32))
+    return np.asarray(normalize(scaled, copy=False))
+
+
+def add_labels(posts: Posts, own: Sequence[Answer], saved: Sequence[Answer]) -> Posts:
+    """Lay saved labels over those of the posts' own file, matching them by text."""
+    known = {(name_post(row), row.label, drawn) for row, drawn in own}
+    news = [(row, drawn) for row, drawn in saved if (name_post(row), row.label, drawn) not in known]
+    marks = [(row, drawn) for row, drawn in news if row.label is not None]
+    grades = [(row, drawn) for row, drawn in news if row.label is None]
+    labels = {name_post(row): row.label for row, _ in marks}
+    raw = [replace(row, label=labels.get(name_post(row), row.label)) for row in posts.raw]
+    return replace(
+        posts,
+        raw=raw,
+        uncorrected={n: row.label for n, row in enumerate(posts.raw) if row.label != raw[n].label},
+        marks=[_describe_answer(*answer) for answer in marks],
+        given=[_describe_answer(*answer) for answer in (*own, *grades)],
+    )
+
+
+def _describe_answer(row: Thread, drawn: str | None) -> dict[str, Any]:
+    line = {**dict(row.features), "id": row.id, "text": row.response, "context": row.context}
+    line |= {"label": None if row.label is None else int(row.label), "drawn": drawn}
+    return line | ({} if row.grade is None else {"grade": row.grade, "teacher": row.teacher})
+
+
+def list_corrections(
+    corrections: Mapping[Key, bool], splits: Sequence[str], raw: Sequence[Thread]
+) -> list[dict[str, Any]]:
+    """Give each correction its post's name, and keep those that match no row as they are."""
+    lines, unused = [], dict(corrections)
+    for split, row in zip(splits, raw, strict=True):
+        if keys := find_lines(split, row, corrections):
+            line = {"split": split, "id": row.id, POST: name_post(row), "text": row.response}
+            lines.append(line | {"label": int(corrections[keys[0]])})
+            for key in keys:
+                unused.pop(key, None)
+    for (kind, name), label in unused.items():
+        # A line that names its post needs a split and an id only to be a line of the table.
+        line = (
+            {"split": TRAIN, "id": name, POST: name}
+            if kind == POST
+            else {"split": kind, "id": name}
+        )
+        lines.append(line | {"label": int(label)})
+    return lines

@@ -1,0 +1,70 @@
+"""Reading labels: the user's own, or a file that the explorer or `deadpan label` saved."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ...features.errors import DeadpanError
+from ...features.reading.options import Reading
+from ...features.reading.reader import Labels, Row, open_source, read_rows
+
+VERSION_KEY, VERSION = "deadpan_labels", 1
+_TEACHERS_KEYS = {"text", "grade", "teacher"}
+_LONGEST_LINE = 10_000_000
+
+
+def refuse_predictions(rows: Sequence[Row], name: str) -> None:
+    """Refuse the output of `predict`, unless someone has changed its labels since."""
+    if not rows or list(rows[0].fields)[:3] != ["id", "label", "probability"]:
+        return
+    try:
+        pairs = sorted((float(row.fields["probability"]), bool(row.thread.label)) for row in rows)
+    except (KeyError, TypeError, ValueError):
+        return
+    if (labels := [label for _, label in pairs]) == sorted(labels):
+        column = "input_label" if "input_label" in rows[0].fields else "NAME"
+        raise DeadpanError(
+            f"{name} looks like the output of `deadpan predict`: its labels follow its "
+            "probabilities, so a detector would be held to its own answers.\n"
+            f"Name the column of true labels: --label-column {column}."
+        )
+
+
+def read_labels(files: Sequence[str], reading: Reading, labels: Labels) -> tuple[list[Row], str]:
+    """Give the rows that have a label or a grade, and the files' name."""
+    if any(_read_first_line(name).get(VERSION_KEY, VERSION) != VERSION for name in files):
+        raise DeadpanError(f"a newer release saved {', '.join(files)}. Upgrade deadpan.")
+    with open_source(list(files), reading) as source:
+        rows = [row for row in read_rows(source, labels) if has_answer(row)]
+    if reading.label_column is None:
+        refuse_predictions(rows, source.name)
+    return rows, source.name
+
+
+def read_labels_beside(name: str, reading: Reading, labels: Labels) -> list[Row]:
+    """Read --labels. The flags describe the posts, so they don't apply to deadpan's own layout."""
+    if is_saved_by_deadpan(name):
+        reading = Reading().for_detector(reading.feature_column, reading.own_labels)
+    return read_labels([name], reading, labels)[0]
+
+
+def is_saved_by_deadpan(name: str) -> bool:
+    """Say whether the explorer or `deadpan label` wrote a file."""
+    first = _read_first_line(name)
+    return VERSION_KEY in first or first.keys() >= _TEACHERS_KEYS
+
+
+def _read_first_line(name: str) -> dict[str, Any]:
+    """Give it if it is a JSON object. Whatever else the file is, the reader will say."""
+    first = None
+    if Path(name).is_file():
+        with suppress(OSError, ValueError, RecursionError), Path(name).open("rb") as file:
+            first = json.loads(file.readline(_LONGEST_LINE))
+    return first if isinstance(first, dict) else {}
+
+
+def has_answer(row: Row) -> bool:
+    """Say whether a row has a label or a grade."""
+    return row.thread.label is not None or row.thread.grade is not None

@@ -1,0 +1,209 @@
+"""params.yaml, parsed once into frozen objects."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from ..features.corpora.options import AugmentParams, CorpusParams
+from ..features.encoding.state_set import Compute, StateSet
+from ..features.errors import DeadpanError
+from ..features.settings import Name, Settings
+from ..features.text.cleaning import Cleaning
+
+# A post is long beyond either of these, or if the encoder can't read it to its end.
+MOST_WORDS, MOST_SENTENCES = 50, 5
+_USUAL_SENTENCES = 8
+PARAMS = Path("params.yaml")
+PRESETS = Path(__file__).parent / "data" / "presets"
+Seed = Annotated[int, Field(ge=0, le=4_000_000)]
+
+# An entry that gives this key is a new one, and takes nothing from its namesake.
+_DEFINING_KEYS = {"states": "encoder", "heads": "kind"}
+
+
+class LongPosts(Settings):
+    """A long post's log-odds are its own or its top sentence's, whichever is higher.
+
+    Plain sentences dilute irony, so its own log-odds first gain `bonus`. And the more sentences a
+    sincere post has, the likelier one of them scores high by chance, so the top sentence first
+    loses `offset`, and beyond eight sentences also `penalty` * ln(sentences / 8).
+    """
+
+    bonus: NonNegativeFloat = 0
+    offset: NonNegativeFloat = 0.4
+    penalty: NonNegativeFloat = 0.5
+
+    def lift(self, whole: float, sentences: np.ndarray) -> float:
+        """Return what the rule adds to the log-odds of the post read as one."""
+        price = self.offset + self.penalty * math.log(max(len(sentences) / _USUAL_SENTENCES, 1))
+        return max(sentences.max() - price - whole, self.bonus)
+
+    def scale(self, factor: float) -> Self:
+        """Return the same rule for log-odds that were multiplied by a factor."""
+        return type(self)(**{name: value * factor for name, value in self})
+
+
+class PredictParams(Settings):
+    """Both are off unless asked for, so older detectors keep their numbers."""
+
+    long_posts: LongPosts | None = None
+    obey_marks: bool = False
+
+
+class HandcraftParams(Settings):
+    """The list of political keywords, by default the one that comes with deadpan."""
+
+    keywords: Path | None = None
+
+
+class SplitParams(Settings):
+    """Choosing the stacker's penalty inside each fold takes at least three."""
+
+    folds: int = Field(default=5, ge=3)
+    halves: bool = False
+    by: Literal["group", "corpus"] = "group"
+    version: Literal[1, 2] = 2
+    seed: Seed | None = None
+
+
+class ThresholdParams(Settings):
+    """What the threshold is chosen by: the best F1, or a limit on the sincere rows flagged."""
+
+    measure: Literal["macro_f1", "sarcasm_f1", "sincere_flagged"] = "macro_f1"
+    at_most: float | None = Field(default=None, gt=0, lt=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_a_name(cls, values: Any) -> Any:
+        return {"measure": values} if isinstance(values, str) else values
+
+    @model_validator(mode="after")
+    def _check_limit(self) -> Self:
+        if (self.measure == "sincere_flagged") != (self.at_most is not None):
+            raise ValueError("sincere_flagged needs at_most, such as 0.1. No other measure has it.")
+        return self
+
+
+class StackParams(Settings):
+    """How heads are joined, and the L2 penalties that the logistic method chooses from."""
+
+    method: Literal["logistic", "weighted_mean", "vote"] = "logistic"
+    penalties: tuple[PositiveFloat, ...] = Field(default=(1, 10, 100, 1000), min_length=1)
+    features: bool = True
+    threshold: ThresholdParams = ThresholdParams()
+
+    @model_validator(mode="after")
+    def _check_vote(self) -> Self:
+        if self.method == "vote" and self.threshold != ThresholdParams():
+            raise ValueError("a vote goes by its majority. Remove threshold, or change method.")
+        return self
+
+
+class EvaluateParams(Settings):
+    """The number of bootstrap resamples."""
+
+    resamples: PositiveInt = 2000
+
+
+class Params(Settings):
+    """The whole file. Heads are validated apart, since that imports their libraries."""
+
+    seed: Seed = 0
+    corpus: CorpusParams
+    clean: Cleaning = Cleaning()
+    augment: AugmentParams = AugmentParams()
+    handcraft: HandcraftParams = HandcraftParams()
+    split: SplitParams = SplitParams()
+    states: dict[Name, StateSet] = Field(min_length=1)
+    heads: dict[Name, dict[str, Any]] = Field(min_length=1)
+    stack: StackParams = StackParams()
+    evaluate: EvaluateParams = EvaluateParams()
+    predict: PredictParams = PredictParams()
+    compute: Compute = Compute()
+
+    @property
+    def split_seed(self) -> int:
+        """The seed of the held-out rows and the folds, which is training's unless set apart."""
+        return self.seed if self.split.seed is None else self.split.seed
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_sections(cls, values: Any) -> Any:
+        """Skip a heading with nothing under it, which YAML reads as null."""
+        if not isinstance(values, dict):
+            return values
+        known = cls.model_fields
+        values = {k: v for k, v in values.items() if v is not None or k == "seed" or k not in known}
+        # Presets name their cleaning version. Params without one keep the results that they had.
+        clean = values.get("clean", {})
+        return values | {"clean": {"version": 2} | clean} if isinstance(clean, dict) else values
+
+
+def load_params(path: Path = PARAMS) -> Params:
+    """Read and validate a params file."""
+    if not path.is_file():
+        raise DeadpanError(
+            f"there is no {path} here. Go to a workspace, or make one: deadpan init."
+        )
+    return Params.parse(read_yaml(path), str(path))
+
+
+def read_yaml(path: Path) -> Any:
+    """Read a YAML file as plain values."""
+    # An export reads `PredictParams`, and its environment has no ruamel.yaml.
+    from ruamel.yaml import YAML, YAMLError
+
+    try:
+        return YAML(typ="safe").load(path)
+    except YAMLError as error:
+        raise DeadpanError(f"{path} is not valid YAML. Correct it:\n{error}") from None
+
+
+def list_presets() -> list[str]:
+    """Name the params files that come with deadpan."""
+    return sorted(path.stem for path in PRESETS.glob("*.yaml"))
+
+
+def drop_parts(values: Any) -> None:
+    """Change a preset's values, in place, to train on other posts than its own corpora."""
+    if values["corpus"].pop("parts", None):
+        del values["corpus"]["holdout"]
+        values["split"].pop("by", None)
+
+
+def drop_context(values: Any) -> bool:
+    """Change a preset's values, in place, to suit posts that have no context, if it can be."""
+    if any("start" in head for head in values["heads"].values()):
+        return False  # The adapters that it starts from learned in the preset's view.
+    for state_set in values["states"].values():
+        state_set["view"] = "response"
+        state_set.pop("turns", None)
+    for head in values["heads"].values():
+        if "context" in head.get("sides", ()):
+            head["sides"].remove("context")
+    return True
+
+
+def lay_over(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Merge section by section. Where `heads` is given, only the heads that it names stay."""
+    merged = dict(values)
+    for section, change in changes.items():
+        before = values.get(section)
+        if not (isinstance(before, dict) and isinstance(change, dict)):
+            merged[section] = change
+        elif key := _DEFINING_KEYS.get(section):
+            entries = {name: _revise(before.get(name), new, key) for name, new in change.items()}
+            merged[section] = entries if section == "heads" else before | entries
+        else:
+            merged[section] = before | change
+    return merged
+
+
+def _revise(entry: Any, change: Any, defining_key: str) -> Any:
+    change = {} if change is None else change
+    is_revision = isinstance(entry, dict) and isinstance(change, dict)
+    return entry | change if is_revision and defining_key not in change else change

@@ -1,0 +1,1 @@
+"""A trained detector: its folder, its manifest and card, and the predictor."""

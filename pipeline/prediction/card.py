@@ -1,0 +1,151 @@
+"""A detector's model card."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ...features.threads import name_label
+from ..metrics.wording import has_one_label, list_caveats, mark, name_rows, tabulate_measures
+from .manifest import Manifest
+
+_SHARES = (0.05, 0.2, 0.5)
+_LIMITS = """\
+- It has learned its training labels, faults included, and will do worse on other kinds of post.
+- Its probabilities are calibrated for the training rows' weighted share of sarcasm. Where it is
+  rarer, many of the posts that it calls sarcastic will not be. Score it on a labelled sample of
+  your own posts with `deadpan evaluate`.
+- Expansions of slang, and the handcrafted features, are for English.
+- Don't use it to make decisions about people.
+"""
+
+
+def write_card(
+    manifest: Manifest, corpus: Mapping[str, Any], metrics: Mapping[str, Any], n_extra: int
+) -> str:
+    """Describe a detector in Markdown, from the corpus's description and the pipeline's metrics."""
+    encoders = [
+        f"- {name}: {_quote(s.encoder)} at {_quote(str(s.revision))}, {s.view} view, "
+        f"layers 0 to {s.layers}"
+        for name, s in manifest.states.items()
+    ]
+    heads = [
+        f"- {name}: {_quote(head['kind'])} on {head['states']}"
+        for name, head in manifest.heads.items()
+    ]
+    counts = metrics["corpus"]
+    extra = f"It was also given {n_extra} extra rows, which are not scored. " if n_extra else ""
+    lines = [
+        "# A deadpan sarcasm detector\n",
+        "Use it with `deadpan predict FILE --model FOLDER`, or `Detector.load(FOLDER)`.\n",
+        "## Training data\n",
+        f"{_quote(corpus['name'])}: {counts['train_rows']} threads after removing duplicates, "
+        f"{counts['sarcasm_share']:.1%} of them sarcastic. {extra}{corpus['note']}\n",
+        *_list_conventions(manifest),
+        *_list_sources(corpus["sources"]),
+        "## Scores\n",
+        *_list_scores(metrics["stack"]),
+        *_list_pass_rates(metrics.get("slices", {})),
+        "## Model\n",
+        f"Text is cleaned in the {manifest.cleaning.style} style. The frozen encoders are not "
+        "in this folder:\n",
+        *encoders,
+        "\nThe stacker joins these heads, and calls a thread "
+        f"sarcastic from a probability of {manifest.stacker.threshold:.3f}:\n",
+        *heads,
+        *_describe_predict_params(manifest),
+        "\n## Rebuilding it\n",
+        corpus["rebuild"] + "\n",
+        "## Limits\n",
+        _LIMITS,
+    ]
+    return "\n".join(lines)
+
+
+def _list_conventions(manifest: Manifest) -> list[str]:
+    lines = []
+    if manifest.label_names:
+        other, sarcastic = map(_quote, manifest.label_names)
+        lines.append(f"Its labels are {sarcastic}, which this card calls sarcasm, and {other}.\n")
+    if manifest.languages:
+        lines.append(f"The languages that it learned are: {', '.join(manifest.languages)}.\n")
+    if columns := manifest.feature_columns:
+        lines.append(f"Posts must come with the column(s) {', '.join(map(_quote, columns))}.\n")
+    return lines
+
+
+def _describe_predict_params(manifest: Manifest) -> list[str]:
+    lines = []
+    if manifest.judging.long_posts:
+        lines.append(
+            "\nIt also judges a long post sentence by sentence. The scores above were taken "
+            "without that, on as much of each post as the encoder reads at once."
+        )
+    if manifest.judging.obey_marks:
+        lines.append(
+            "\nWhen predicting, it calls a post sarcastic if its author marked it so, as with "
+            "`/s`. No score rests on such marks."
+        )
+    return lines
+
+
+def _list_sources(sources: Sequence[Mapping[str, Any]]) -> list[str]:
+    lines = [
+        [_quote(s["name"]), s["credit"] or "the user's", s["licence"] or "", f"{s['weight']:g}"]
+        for s in sources
+    ]
+    is_public = any(source["credit"] for source in sources)
+    return [_tabulate([["Corpus", "Credit", "Licence", "Weight"], *lines])] if is_public else []
+
+
+def _list_scores(stack: Mapping[str, Any]) -> list[str]:
+    sets = {name_rows(key): scores for key, scores in stack.items()}
+    header = ["Scored on", "Recall", "Sincere flagged", *(f"Precision at {s:.0%}" for s in _SHARES)]
+    by_share = [
+        [name + mark(s), *(f"{figure:.3f}" for figure in _work_out_precisions(s))]
+        for name, s in sets.items()
+        if not has_one_label(s)
+    ]
+    return [
+        "Intervals are 95%, from resampling whole groups.\n",
+        _tabulate(tabulate_measures(sets, "Scored on")),
+        "Precision depends on the share of posts that are sarcastic. It is worked out here from "
+        "the recall and the share of sincere posts that were flagged.\n",
+        _tabulate([header, *by_share]),
+        *(
+            f"\\{note}\n" if note[0] in "*+" else f"{note}\n"
+            for note in list_caveats(sets.values())
+        ),
+    ]
+
+
+def _list_pass_rates(slices: Mapping[str, Any]) -> list[str]:
+    """Give the share that is right in each slice of the test rows that has one label."""
+    lines = []
+    for column, values in slices.items():
+        for value, sets in values.items():
+            if "test" in sets and has_one_label(s := sets["test"]):
+                flagged = [s["flagged"], s["flagged_low"], s["flagged_high"]]
+                is_sarcastic = bool(s["sarcastic_rows"])
+                right = flagged if is_sarcastic else [1 - flagged[n] for n in (0, 2, 1)]
+                label, rate = name_label(is_sarcastic), "{:.0%} ({:.0%} to {:.0%})".format(*right)
+                lines.append([_quote(f"{column}: {value}"), label, str(s["rows"]), rate])
+    return [_tabulate([["Test rows", "Label", "Count", "Passed"], *lines])] if lines else []
+
+
+def _work_out_precisions(scores: Mapping[str, Any]) -> list[float]:
+    found, wrong = scores["sarcasm_recall"], scores["sincere_flagged"]
+    return [found, wrong, *(s * found / (s * found + (1 - s) * wrong or 1) for s in _SHARES)]
+
+
+def _tabulate(table: Sequence[Sequence[str]]) -> str:
+    lines = [table[0], ["---"] * len(table[0]), *table[1:]]
+    return "".join(
+        "| " + " | ".join(c.replace("|", "\\|") for c in line) + " |\n" for line in lines
+    )
+
+
+def _quote(text: str) -> str:
+    """Put a user's text in a code span that it can't close."""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    space = " " if "`" in text else ""
+    return f"{fence}{space}{' '.join(text.split())}{space}{fence}"

@@ -1,0 +1,169 @@
+"""What a detector records of its training, and how older records are brought up to date."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from ...features.encoding.state_set import StateSet
+from ...features.errors import DeadpanError
+from ...features.settings import Name, Settings
+from ...features.text.cleaning import Cleaning
+from ...features.text.handcrafted import COLUMNS
+from ...features.text.own_features import OwnFeature
+from ..fingerprints import is_own_kind
+from ..heads.stacker import Stacker
+from ..params import PredictParams
+
+FORMAT, FORMAT_VERSION = "deadpan-detector", 3
+Precision = Literal["float32", "float16", "bfloat16", "int8"]
+
+
+class Start(Settings):
+    """What adapting replaced, so that the next round can start from the same detector."""
+
+    stacker: Stacker
+    judging: PredictParams = PredictParams()
+    scores: dict[str, Any] | None
+    teacher: str | None
+
+
+class Adaptation(Settings):
+    """One more contribution to the log-odds: bias + weights . a thread's vector."""
+
+    bias: float
+    weights: tuple[float, ...]
+    learned: tuple[str, ...] = ()
+    """The hashes that adapting added to the manifest's `learned`."""
+    start: Start | None = None
+    """None for an adaptation of format version 2."""
+
+
+class Manifest(Settings):
+    """Everything in a detector but the heads' weights."""
+
+    format: str = FORMAT
+    format_version: int = FORMAT_VERSION
+    cleaning: Cleaning
+    keywords: tuple[str, ...]
+    features: tuple[str, ...]
+    """The feature columns, in the order in which the heads read them."""
+    own_features: tuple[OwnFeature, ...] = ()
+    label_names: tuple[str, str] | None = None
+    """The user's names for not sarcastic and sarcastic."""
+    context_share: float | None = None
+    """The share of the training rows that had a context, where that is known."""
+    states: dict[Name, StateSet]
+    """Each with its precision as it was asked for."""
+    precisions: dict[Name, Precision]
+    """What each state set was computed in, where that is known."""
+    nearby: dict[Name, str] = Field(default_factory=dict)
+    """Each local encoder's folder as seen from the detector's, in case both move together."""
+    encoder_hashes: dict[Name, str] = Field(default_factory=dict)
+    """The hash of each Hub encoder's files, by which a plain copy of it is known."""
+    heads: dict[Name, dict[str, Any]] = Field(min_length=1)
+    stacker: Stacker
+    adaptation: Adaptation | None = None
+    scores: dict[str, Any] | None = None
+    """The stack's cross-validated scores, where they are known."""
+    judging: PredictParams = PredictParams()
+    languages: tuple[str, ...] | None = None
+    """The codes of the languages that it learned from, where they are known."""
+    teacher: str | None = None
+    """The model whose grades it learned from, if any."""
+    learned: tuple[str, ...] = ()
+    """The sorted `hash_response` of every post that it is known to have learned from."""
+
+    @model_validator(mode="after")
+    def _check_parts(self) -> Self:
+        inputs = {f"head:{name}" for name in self.heads} | {f"feature:{n}" for n in self.features}
+        if self.stacker.terms.keys() != inputs:
+            raise ValueError("the stacker's terms are not the heads and the handcrafted features.")
+        if unknown := set(self.features) - set(self.computed_features):
+            raise ValueError(f"this deadpan lacks the feature {min(unknown)!r}. Upgrade deadpan.")
+        # The revision is what proves that a path outside the folder holds the encoder.
+        if not all(state_set.revision for state_set in self.states.values()):
+            raise ValueError("an encoder has no revision.")
+        return self
+
+    @property
+    def computed_features(self) -> tuple[str, ...]:
+        """Name the columns that are computed for a new post, of which the heads read `features`."""
+        return (*COLUMNS, *(name for own in self.own_features for name in own.names))
+
+    @property
+    def feature_columns(self) -> tuple[str, ...] | None:
+        """Name the columns that new posts must come with, as `Reading.feature_column` does."""
+        return tuple(own.column for own in self.own_features) or None
+
+    @property
+    def reads_features(self) -> bool:
+        """A head without the param `features` is taken to read them."""
+        is_in_head = any(head.get("features", True) for head in self.heads.values())
+        return self.stacker.weighs_features or is_in_head or bool(self.own_features)
+
+    def pick_features(self, computed: np.ndarray) -> np.ndarray:
+        """Take the heads' `features` from (rows, computed features)."""
+        names = self.computed_features
+        return computed[:, [names.index(name) for name in self.features]]
+
+    def name_heads(self, files: Mapping[str, str]) -> Self:
+        """Point each head of the user's own at the file that the caller named, and at no other."""
+        own = [name for name, head in self.heads.items() if is_own_kind(head.get("kind"))]
+        if unknown := files.keys() - set(own):
+            raise DeadpanError(f'the detector has no head "{min(unknown)}" that needs a file.')
+        heads = dict(self.heads)
+        for name in own:
+            if not is_own_kind(path := str(files.get(name))):
+                raise DeadpanError(
+                    f'the head "{name}" is code from outside deadpan, {heads[name]["kind"]!r:.80}, '
+                    "which is never run unasked.\nIf you trust that file, name it: "
+                    f'--head {name} FILE.py, or in Python heads={{"{name}": "FILE.py"}}.'
+                )
+            heads[name] = heads[name] | {"kind": str(Path(path).expanduser().resolve())}
+        return self.model_copy(update={"heads": heads})
+
+    def move_threshold(self, threshold: float) -> Self:
+        """Call a thread sarcastic from another probability."""
+        stacker = self.stacker.model_copy(update={"threshold": threshold})
+        return self.model_copy(update={"stacker": stacker})
+
+    def move_encoders(self, folders: Mapping[str, str]) -> Self:
+        """Point the named state sets at other folders, or at other ids on the Hub."""
+        states = dict(self.states)
+        for name in folders.keys() & states.keys():
+            changes: dict[str, Any] = {"encoder": str(folders[name])}
+            if (folder := Path(folders[name]).expanduser()).is_dir():
+                revision = self.encoder_hashes.get(name, states[name].revision)
+                changes = {"encoder": str(folder.resolve()), "revision": revision}
+            states[name] = states[name].model_copy(update=changes)
+        return self.model_copy(update={"states": states})
+
+
+def migrate(values: dict[str, Any]) -> dict[str, Any]:
+    """Turn an older manifest into one of today's format that gives the same numbers."""
+    if values["format_version"] == 1:
+        values = _from_version_1(values)
+    # Version 3 only added fields, whose defaults are what version 2 did.
+    return values | {"format_version": FORMAT_VERSION}
+
+
+def _from_version_1(values: dict[str, Any]) -> dict[str, Any]:
+    """It had the first cleaning and framing. It kept no scores, nor what `auto` had meant."""
+    states = values["states"]
+    return values | {
+        "cleaning": values["cleaning"] | {"version": 1},
+        "features": [
+            name.removeprefix("feature:")
+            for name in values["stacker"]["terms"]
+            if name.startswith("feature:")
+        ],
+        "states": {name: state_set | {"framing": 1} for name, state_set in states.items()},
+        "precisions": {
+            name: state_set["precision"]
+            for name, state_set in states.items()
+            if state_set["precision"] not in ("auto", "fastest")
+        },
+    }

@@ -1,0 +1,154 @@
+"""A whole detector as one ONNX model: token ids in, log-odds out."""
+
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ....features.encoding.engine import Engine
+from ....features.encoding.forward.block import PRODUCTS, Block
+from ....features.encoding.forward.int8 import measure_inputs
+from ....features.encoding.forward.packed import PackedPass
+from ....features.encoding.forward.weights import Weights
+from ...heads.stacker import TIE
+from ...metrics.odds import to_logits
+from ..exported import MODEL, MODEL_WEIGHTS, Precision, name_head
+from ..manifest import Manifest
+from ..torch_runner import TorchRunner
+from .encoder_layers import LayerWriter
+from .graph import FLOAT, Graph
+from .head_networks import TEXT_KINDS, GraphStates, ModelInputs, write_head
+from .token_ids import Template, write_inputs
+
+
+@torch.no_grad()
+def write_model(
+    folder: Path, runner: TorchRunner, template: Template, precision: Precision
+) -> None:
+    """Write the model and its weights."""
+    with (folder / MODEL_WEIGHTS).open("wb") as file:
+        graph = Graph(file)
+        _ModelWriter(graph, runner, template, precision).write()
+    (folder / MODEL).write_bytes(graph.dump())
+
+
+class _ModelWriter:
+    def __init__(
+        self, graph: Graph, runner: TorchRunner, template: Template, precision: Precision
+    ) -> None:
+        (self.engine,) = runner.engines.values()
+        self.graph, self.runner, self.in_int8 = graph, runner, precision == "int8"
+        engine: Engine = self.engine
+        self.weights = Weights(engine.checkpoint, engine.config, torch.float32, engine.device)
+        self.frozen = PackedPass(self.weights, engine.n_layers)
+        self.packed = write_inputs(graph, template, uses_types=engine.framer.uses_types)
+
+    def write(self) -> None:
+        g, manifest = self.graph, self.runner.manifest
+        states = self._write_frozen_layers()
+        features = self._declare_features() if self._has_features() else None
+        # As `summarize_states` gives them.
+        means = [states.means(layer, ["response"]) for layer in range(len(states.layers))]
+        vectors, heads = [means[-1], g.average(means)], {}
+        for name, head in self.runner.heads.items():
+            if head.options.kind in TEXT_KINDS:
+                center = manifest.stacker.terms[f"head:{name}"].center
+                heads[name] = g.add_input(name_head(name), FLOAT, "batch", default=[center])
+                continue
+            own = features if getattr(head.options, "features", False) else None
+            readings = [
+                ModelInputs(states, own, self._write_own_layers(m, states)) for m in head.models
+            ]
+            if tuned := readings[0].tuned:
+                vectors.append(states.average_together(tuned, head.options.sides))
+            pairs = zip(head.models, readings, strict=True)
+            heads[name] = g.average([write_head(g, model, reading) for model, reading in pairs])
+        joined = g.join(vectors, 1)
+        log_odds = g.Expand(
+            _write_stacker(g, manifest, heads, features, joined), self._count_posts()
+        )
+        g.add_output("logits", g.Pad(g.Unsqueeze(log_odds, [1]), [0, 1, 0, 0]), "batch", 2)
+        for name, head in self.runner.heads.items():
+            if head.options.kind not in TEXT_KINDS:
+                g.add_output(name_head(name), heads[name], "batch")
+        g.add_output("vectors", joined, "batch", len(vectors) * self.engine.width)
+
+    def _count_posts(self) -> str:
+        return self.graph.Shape(self.packed.lengths)
+
+    def _has_features(self) -> bool:
+        is_in_head = any(getattr(h.options, "features", False) for h in self.runner.heads.values())
+        return is_in_head or self.runner.manifest.stacker.weighs_features
+
+    def _declare_features(self) -> str:
+        g, manifest = self.graph, self.runner.manifest
+        centers = [manifest.stacker.terms[f"feature:{name}"].center for name in manifest.features]
+        features = g.add_input("features", FLOAT, "batch", len(centers), default=[centers])
+        return g.Expand(features, g.join([self._count_posts(), g.add_constant([1])], 0))
+
+    def _write_frozen_layers(self) -> GraphStates:
+        packed, writer = self.packed, self._make_writer(self._measure(self.frozen.blocks))
+        layers = [writer.embed(self.frozen.embed, packed.ids, packed.types, packed.places)]
+        for block in self.frozen.blocks:
+            layers.append(writer.run(block, layers[-1]))
+        return GraphStates(self.graph, self.engine.state_set, packed, layers)
+
+    def _write_own_layers(self, model: Any, states: GraphStates) -> str | None:
+        """Write the layers that a head tuned, with its changes folded in."""
+        if not (depth := model.options.n_own_layers):
+            return None
+        first = model.options.layer
+        bases = self.weights.read_blocks(range(first, first + depth))
+        changes = model.network.changes
+        blocks = [_fold(change, base) for change, base in zip(changes, bases, strict=True)]
+        magnitudes = self._measure(self.frozen.blocks[:first] + blocks)
+        if self.in_int8 and model.options.predicts_in_int8:
+            # The outliers that the original keeps.
+            pairs = [
+                (c[n], getattr(b, n))
+                for c, b in zip(changes, blocks, strict=True)
+                for n in PRODUCTS
+            ]
+            magnitudes |= {linear: change.magnitudes for change, linear in pairs}
+        writer, tokens = self._make_writer(magnitudes), states.tokens(first)
+        for block in blocks:
+            tokens = writer.run(block, tokens)
+        return tokens
+
+    def _measure(self, blocks: list[Block]) -> dict[nn.Module, Tensor]:
+        """Find what names each product's outliers. In float32 none are needed."""
+        if not self.in_int8:
+            return {}
+        forward = copy(self.frozen)
+        forward.blocks = blocks
+        return measure_inputs(forward, self.engine.framer.tokenizer)
+
+    def _make_writer(self, magnitudes: dict[nn.Module, Tensor]) -> LayerWriter:
+        return LayerWriter(self.graph, self.packed.lengths, self.frozen.n_heads, magnitudes)
+
+
+def _fold(change: Any, base: Block) -> Block:
+    return replace(base, **{name: part.fold(getattr(base, name)) for name, part in change.items()})
+
+
+def _write_stacker(
+    g: Graph, manifest: Manifest, heads: dict[str, str], features: str | None, vectors: str
+) -> str:
+    """Sum the contributions, as `Stacker.explain` and an adaptation give them: (posts,)."""
+    stacker, limit = manifest.stacker, float(to_logits(np.array(1.0)))
+    columns = {f"head:{name}": g.Clip(odds, -limit, limit) for name, odds in heads.items()}
+    for number, name in enumerate(manifest.features if features else ()):
+        columns[f"feature:{name}"] = g.Gather(features, number, axis=1)
+    contributions = [g.add_constant(float(stacker.base))]
+    for name, term in stacker.terms.items():
+        if term.weight:
+            lead = g.Sub(columns[name], float(term.center))
+            lead = g.Add(g.Sign(lead), g.Mul(lead, TIE)) if stacker.votes else lead
+            contributions.append(g.Mul(lead, float(term.weight)))
+    if adaptation := manifest.adaptation:
+        contributions += [g.MatMul(vectors, np.array(adaptation.weights)), float(adaptation.bias)]
+    return g.Sum(*contributions)

@@ -1,0 +1,153 @@
+"""Running an export with ONNX Runtime. Nothing here may import torch or use the network."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import tokenizers
+
+from ...features.cores import count_threads
+from ...features.encoding.batching import plan_batches
+from ...features.encoding.tokenizer import PlainTokenizer
+from ...features.encoding.views import Framer, Passage
+from ...features.errors import DeadpanError, first_line
+from ...features.states.arrays import HeldStates
+from ...features.threads import Thread
+from ..heads.inputs import Inputs
+from ..metrics.odds import expit
+from .exported import MODEL, MODEL_WEIGHTS, TOKENIZER, name_head
+from .folder import Contents, refuse_damage, verify_file
+from .runner import Framed, Outputs, restore_heads
+
+# So that a layer's intermediate results stay in the processor's cache.
+_BATCH_TOKENS = 384
+
+
+class OnnxRunner:
+    """The model loads at first use. Each batch takes one core, and batches run side by side."""
+
+    def __init__(self, contents: Contents, device: str) -> None:
+        assert contents.export
+        self.manifest, self.export = contents.manifest, contents.export
+        if device not in ("auto", "cpu"):
+            raise DeadpanError(
+                f'an export runs on the CPU, but the device is "{device}".\n'
+                "Use auto or cpu, or the detector that it was made from."
+            )
+        self.text_heads = restore_heads(contents, self.export.folder, "cpu")
+
+    def start(self) -> None:
+        _ = self._loaded
+
+    def frame(self, threads: Sequence[Thread]) -> Framed:
+        return {
+            name: list(self._loaded[0].frame_threads(threads, state_set.view, state_set.turns))
+            for name, state_set in self.manifest.states.items()
+        }
+
+    def run(
+        self, framed: Framed, features: np.ndarray, responses: Sequence[str], *, with_vectors: bool
+    ) -> Outputs:
+        inner = [name for name in self.manifest.heads if name not in self.text_heads]
+        wanted = [*map(name_head, inner), *["vectors"] * with_vectors]
+        found = self.run_model(framed, {"features": features}, wanted) if wanted else {}
+        heads = {name: expit(found[name_head(name)].astype(float)) for name in inner}
+        texts = Inputs(HeldStates({}), features, responses, np.arange(len(responses)))
+        heads |= {name: head.predict(texts) for name, head in self.text_heads.items()}
+        return Outputs({name: heads[name] for name in self.manifest.heads}, found.get("vectors"))
+
+    def run_model(
+        self, framed: Framed, columns: dict[str, np.ndarray], wanted: list[str]
+    ) -> dict[str, np.ndarray]:
+        """Return the wanted outputs. `columns` holds further inputs, used if the model has them."""
+        _, session = self._loaded
+        known = {
+            each.name for each in session.get_inputs() + session.get_overridable_initializers()
+        }
+        columns = {name: np.asarray(rows, np.float32) for name, rows in columns.items()}
+        passages = [passage for rows in framed.values() for (passage,) in rows]
+        keys = [
+            (passage.key(), *(rows[n].tobytes() for rows in columns.values()))
+            for n, passage in enumerate(passages)
+        ]
+        distinct = {key: index for index, key in enumerate(keys)}
+
+        def run(batch: list[int]) -> list[np.ndarray]:
+            inputs = pad_passages([passages[index] for index in batch])
+            inputs |= {name: rows[batch] for name, rows in columns.items()}
+            return session.run(wanted, {name: inputs[name] for name in inputs.keys() & known})
+
+        n_threads = count_threads()
+        n_tokens = sum(len(passages[index]) for index in distinct.values())
+        batches = plan_batches(
+            passages, distinct.values(), min(_BATCH_TOKENS, n_tokens // n_threads)
+        )
+        with self._reading(MODEL), ThreadPoolExecutor(n_threads) as pool:
+            parts = list(pool.map(run, batches))
+        places = {keys[index]: n for n, index in enumerate(np.concatenate(batches))}
+        order = [places[key] for key in keys]
+        joined = [np.concatenate(part)[order] for part in zip(*parts, strict=True)]
+        if not all(np.isfinite(array).all() for array in joined):
+            raise refuse_damage(self.export.folder / MODEL, "it gave NaN or infinity")
+        return dict(zip(wanted, joined, strict=True))
+
+    @cached_property
+    def _loaded(self) -> tuple[Framer, Any]:
+        # Hashing the weights takes about as long as the rest, and needs no interpreter lock.
+        with ThreadPoolExecutor(1) as pool:
+            verified = pool.submit(verify_file, self.export, MODEL_WEIGHTS)
+            try:
+                return self._load_framer(), self._load_session()
+            finally:
+                verified.result()
+
+    def _load_framer(self) -> Framer:
+        framing, (state_set,) = self.export.record.framing, self.manifest.states.values()
+        path = verify_file(self.export, TOKENIZER)
+        with self._reading(TOKENIZER):
+            core = tokenizers.Tokenizer.from_file(str(path))
+            # The library reads a post-processor only as part of a tokenizer.
+            holder = json.loads(tokenizers.Tokenizer(tokenizers.models.BPE()).to_str())
+            holder["post_processor"] = framing.post_processor
+            core.post_processor = tokenizers.Tokenizer.from_str(json.dumps(holder)).post_processor
+        tokenizer = PlainTokenizer(core, framing.separator, framing.mask)
+        return Framer(tokenizer, framing.window, state_set.prompt, uses_types=framing.uses_types)
+
+    def _load_session(self) -> Any:
+        # Recent releases report their use over the network, unless told not to.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 4
+        # It would keep a plan of its memory for every shape of batch that it ever met.
+        options.enable_mem_pattern = False
+        path = verify_file(self.export, MODEL)
+        with self._reading(MODEL):
+            return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+    @contextmanager
+    def _reading(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except MemoryError:
+            raise
+        # Both libraries raise plain exceptions.
+        except Exception as error:
+            raise DeadpanError(
+                f"{self.export.folder / name} could not be used: {first_line(error)}\n"
+                "Install the export's requirements.txt, or export the detector again."
+            ) from None
+
+
+def pad_passages(passages: Sequence[Passage]) -> dict[str, np.ndarray]:
+    """Return the model's usual inputs, each (passages, longest)."""
+    tokens = np.zeros((3, len(passages), max(map(len, passages))), np.int64)
+    for row, passage in enumerate(passages):
+        tokens[:2, row, : len(passage)], tokens[2, row, : len(passage)] = passage.tokens, 1
+    return dict(zip(("input_ids", "token_type_ids", "attention_mask"), tokens, strict=True))

@@ -1,0 +1,206 @@
+"""From raw threads to the stacker's inputs, through the same code as in training."""
+
+import math
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
+import numpy as np
+
+from ...features.chunks import map_ahead
+from ...features.encoding.state_set import StateSet
+from ...features.errors import DeadpanError
+from ...features.states.arrays import StatesSource
+from ...features.text.cleaning import clean_both, clean_threads
+from ...features.text.handcrafted import compute_features
+from ...features.text.own_features import compute_own_features
+from ...features.threads import Thread
+from ..heads.stacker import join_columns
+from ..metrics.odds import expit
+from .folder import Contents, find_detector, read_detector
+from .long_posts import add_sentences
+from .predictions import Predictions, note_texts
+from .runner import Framed, Outputs, Runner
+
+if TYPE_CHECKING:
+    from .torch_runner import TorchRunner
+
+THREADS_AT_ONCE = 512
+# The least log-odds of a post that its author marked: a probability of 0.99.
+_MARKED = math.log(99)
+
+
+class _Prepared(NamedTuple):
+    """Some threads, ready for the encoders."""
+
+    raw: Sequence[Thread]
+    features: np.ndarray
+    responses: list[str]
+    framed: Framed
+    noted: dict[str, np.ndarray]
+
+
+class Predictor:
+    """A detector or an export, from its folder or from memory. Its encoders load at first use."""
+
+    def __init__(
+        self,
+        source: Path | Contents | None,
+        device: str,
+        encoders: Mapping[str, str],
+        heads: Mapping[str, str] | None = None,
+        threshold: float | None = None,
+    ) -> None:
+        if isinstance(source, Contents):
+            folder, contents = Path(), source
+        else:
+            folder = find_detector(source)
+            contents = read_detector(folder)
+            contents = contents._replace(manifest=contents.manifest.name_heads(heads or {}))
+        self.manifest = contents.manifest.move_encoders(encoders)
+        if threshold is not None:
+            self.manifest = self.manifest.move_threshold(threshold)
+        self.contents = contents._replace(manifest=self.manifest)
+        self.device = device
+        if unknown := encoders.keys() - self.manifest.states.keys():
+            raise DeadpanError(
+                f'the detector has no encoder named "{min(unknown)}". '
+                f"Use one of {', '.join(self.manifest.states)}."
+            )
+        if contents.export and encoders:
+            raise DeadpanError("an export holds its own encoder. Name no other.")
+        self.runner = _make_runner(self.contents, folder, device)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Loaded models hold memory that can't be copied, and a copy may run on other hardware.
+        return Predictor, (self.contents, self.device, {})
+
+    def predict(
+        self,
+        chunks: Iterable[Sequence[Thread]],
+        *,
+        with_vectors: bool = False,
+        with_sentences: bool = False,
+        obeys_marks: bool = False,
+    ) -> Generator[Predictions, None, None]:
+        """Predict chunk by chunk of raw threads, cleaning the next while this one is encoded."""
+        # Started here, so that the preparing thread doesn't import while this one does.
+        self.runner.start()
+        for prepared in map_ahead(self._prepare, chunks):
+            predictions = self._predict_whole(prepared, with_vectors=with_vectors)
+            if with_sentences or self.manifest.judging.long_posts:
+                predictions = add_sentences(
+                    predictions,
+                    prepared.raw,
+                    lambda sentences: self._predict_whole(self._prepare(sentences)),
+                    self.manifest,
+                    for_all=with_sentences,
+                )
+            yield self.obey_marks(predictions) if obeys_marks else predictions
+
+    def obey_marks(self, predictions: Predictions) -> Predictions:
+        """Take authors at their word, if this detector does. A score must never rest on this."""
+        if not self.manifest.judging.obey_marks:
+            return predictions
+        lacking = np.maximum(_MARKED - sum(predictions.contributions.values()), 0)
+        contribution = lacking * predictions.noted["marked"]
+        return predictions.add_contribution("mark", contribution, self.manifest.stacker.threshold)
+
+    def _predict_whole(self, prepared: _Prepared, *, with_vectors: bool = False) -> Predictions:
+        _, features, responses, framed, noted = prepared
+        outputs = self.runner.run(
+            framed,
+            self.manifest.pick_features(features),
+            responses,
+            with_vectors=with_vectors or bool(self.manifest.adaptation),
+        )
+        return replace(self._decide(outputs, features, with_vectors=with_vectors), noted=noted)
+
+    def predict_states(
+        self,
+        states: Mapping[str, StatesSource],
+        features: np.ndarray,
+        responses: Sequence[str],
+        places: np.ndarray,
+        *,
+        with_vectors: bool = False,
+    ) -> Predictions:
+        """Predict for the rows at `places` in the states, given their features and responses."""
+        outputs = self.require_original("judging stored states").run_heads(
+            states,
+            self.manifest.pick_features(features),
+            responses,
+            places,
+            with_vectors=with_vectors or bool(self.manifest.adaptation),
+        )
+        return self._decide(outputs, features, with_vectors=with_vectors)
+
+    def _decide(self, outputs: Outputs, features: np.ndarray, *, with_vectors: bool) -> Predictions:
+        (heads, vectors), names = outputs, self.manifest.computed_features
+        contributions = self.manifest.stacker.explain(join_columns(heads, features, names))
+        if adaptation := self.manifest.adaptation:
+            assert vectors is not None
+            contributions["adaptation"] = vectors @ np.array(adaptation.weights) + adaptation.bias
+        probabilities = expit(sum(contributions.values()))
+        is_sarcastic = probabilities >= self.manifest.stacker.threshold
+        return Predictions(
+            contributions, probabilities, is_sarcastic, heads, vectors if with_vectors else None
+        )
+
+    def resolve_states(self) -> dict[str, StateSet]:
+        """Give each state set as it is computed on this machine."""
+        engines = self.require_original("showing states").engines
+        return {name: engine.state_set for name, engine in engines.items()}
+
+    def require_original(self, purpose: str) -> "TorchRunner":
+        """Refuse an export, which can only predict."""
+        if export := self.contents.export:
+            raise DeadpanError(
+                f"{export.folder} is an export, but {purpose} needs the detector that it was made "
+                "from. Name that one."
+            )
+        return cast("TorchRunner", self.runner)
+
+    def clean(self, threads: Sequence[Thread]) -> tuple[list[Thread], np.ndarray]:
+        """Give raw threads as the encoders read them, and their features."""
+        needed = set(self.manifest.feature_columns or ())
+        if any(not needed <= dict(thread.features).keys() for thread in threads):
+            raise DeadpanError(
+                f"the detector learned from the column(s) {', '.join(sorted(needed))}, which these "
+                "posts lack.\nGive a file that has them."
+            )
+        styled, natural = clean_both(threads, self.manifest.cleaning)
+        own = compute_own_features(threads, self.manifest.own_features)
+        return styled, np.hstack(
+            [compute_features(natural, self.manifest.keywords, self.manifest.cleaning), own]
+        )
+
+    def _prepare(self, threads: Sequence[Thread]) -> _Prepared:
+        if self.manifest.reads_features:
+            styled, features = self.clean(threads)
+        else:
+            turns = [state_set.turns for state_set in self.manifest.states.values()]
+            n_turns = None if "all" in turns else max(map(int, turns))
+            styled = clean_threads(threads, self.manifest.cleaning, n_turns)
+            features = np.zeros((len(threads), len(self.manifest.computed_features)), np.float32)
+        responses = [thread.response for thread in styled]
+        framed = self.runner.frame(styled)
+        cuts = [
+            [any(passage.is_cut for passage in row) for row in rows] for rows in framed.values()
+        ]
+        noted = note_texts(threads, responses, self.manifest.languages)
+        return _Prepared(
+            threads, features, responses, framed, noted | {"cut": np.any(cuts, axis=0)}
+        )
+
+
+def _make_runner(contents: Contents, folder: Path, device: str) -> Runner:
+    # An export's environment has no torch, and the original needn't wait for ONNX Runtime.
+    if contents.export:
+        from .onnx_runner import OnnxRunner
+
+        return OnnxRunner(contents, device)
+    from .torch_runner import TorchRunner
+
+    return TorchRunner(contents, folder, device)

@@ -1,1 +1,0 @@
-"""Scores, thresholds, significance and baselines."""

@@ -1,0 +1,95 @@
+"""Gathering what was learned into a detector, with what its heads inherit from a shipped one."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from ...features.corpora.corpus import Corpus
+from ...features.encoding.state_set import StateSet
+from ...features.text.language import list_languages
+from ...features.text.own_features import describe_own_features
+from ..heads.stacker import Stacker
+from ..params import Params
+from ..prediction.card import write_card
+from ..prediction.folder import Contents, read_detector
+from ..prediction.learned import hash_response
+from ..prediction.manifest import Manifest
+from ..shipped import SHIPPED
+from .handcraft import list_keywords, name_features
+from .head import FittedHead
+
+
+def list_inherited(heads: Iterable[Mapping[str, Any]]) -> set[str]:
+    """Gather the hashes of the posts that the starts in some heads' params learned from."""
+    return {post for start in _read_starts(heads) for post in start.learned}
+
+
+def _read_starts(heads: Iterable[Mapping[str, Any]]) -> list[Manifest]:
+    names = {name for head in heads if (name := head.get("start")) in SHIPPED}
+    return [read_detector(SHIPPED[name]).manifest for name in sorted(names)]
+
+
+def note_inherited(
+    about: Mapping[str, Any], heads: Collection[Mapping[str, Any]], corpus: Corpus
+) -> dict[str, Any]:
+    """Add to a corpus's note which scores a start makes too high, and whose grades it rests on."""
+    inherited, notes = list_inherited(heads), [about["note"]]
+    for scores, rows in (("cross-validated", corpus.train), ("test", corpus.test)):
+        if n_seen := sum(hash_response(row.response) in inherited for row in rows):
+            notes.append(
+                f"The {scores} scores are too high: a head started from a detector that had "
+                f"learned from {n_seen:,} of their {len(rows):,} rows."
+            )
+    teachers = [start.teacher for start in _read_starts(heads) if start.teacher]
+    if teachers:
+        notes.append("A head started from a detector that learned from model-labelled grades.")
+    teacher = ", ".join(dict.fromkeys(filter(None, [about.get("teacher"), *teachers]))) or None
+    return {**about, "note": " ".join(notes).strip(), "teacher": teacher}
+
+
+def assemble_detector(
+    heads: Mapping[str, FittedHead],
+    stacker: Stacker,
+    corpus: Corpus,
+    metrics: Mapping[str, Any],
+    about: Mapping[str, Any],
+    params: Params,
+) -> Contents:
+    """Make a detector, from what each head recorded of its options and its states."""
+    states, precisions = {}, {}
+    for head in heads.values():
+        name, made = head.about["options"]["states"], head.about["states"]
+        resolved = {key: made[key] for key in StateSet.model_fields.keys() & made.keys()}
+        precisions[name] = resolved.pop("precision")
+        states[name] = StateSet(**params.states[name].model_dump() | resolved)
+    responses = [row.response for row in corpus.without_test().threads]
+    manifest = Manifest(
+        cleaning=params.clean,
+        keywords=tuple(list_keywords(params)),
+        features=name_features(corpus),
+        own_features=describe_own_features(corpus.train),
+        label_names=params.corpus.label_names,
+        context_share=round(sum(any(row.context) for row in corpus.train) / len(corpus.train), 4),
+        states=states,
+        precisions=precisions,
+        heads={name: head.about["options"] for name, head in heads.items()},
+        stacker=stacker,
+        scores=_keep_scores(metrics["stack"], params),
+        judging=params.predict,
+        languages=list_languages(responses),
+        teacher=about.get("teacher"),
+        learned=tuple(
+            sorted({*map(hash_response, responses), *list_inherited(params.heads.values())})
+        ),
+    )
+    weights = {name: head.weights for name, head in heads.items()}
+    # The project may have moved since a local encoder's states were made.
+    manifest = manifest.move_encoders({name: params.states[name].encoder for name in states})
+    n_extra = len(responses) - len(corpus.train)
+    return Contents(manifest, weights, write_card(manifest, about, metrics, n_extra))
+
+
+def _keep_scores(stack: Mapping[str, Any], params: Params) -> dict[str, Any]:
+    """Keep the cross-validated scores, with those of each part that counts in their mean."""
+    parts = [name for name, part in params.corpus.parts.items() if part.can_be_left_out]
+    corpora = {name: stack[f"cv_{name}"] for name in parts if f"cv_{name}" in stack}
+    return stack["cv"] | ({"corpora": corpora} if corpora else {})

@@ -1,0 +1,1 @@
+"""Giving rows their roles: held out for testing, assigned to folds, weighted, or extra."""

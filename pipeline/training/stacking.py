@@ -1,0 +1,137 @@
+"""Fitting the stacker to the heads' out-of-fold predictions."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ..heads.folds import Folds
+from ..heads.stacker import Stacker, Term, join_columns
+from ..metrics.odds import expit, to_logits
+from ..metrics.scores import macro_f1
+from ..params import Params, StackParams
+from .data import TrainingData
+from .handcraft import name_features
+from .thresholds import apply_rule, choose_threshold, decide
+
+Columns = Mapping[str, np.ndarray]
+
+
+class Stacked(NamedTuple):
+    """The stacker, and every row's result; a training row's is from one that never saw its fold."""
+
+    stacker: Stacker
+    probabilities: np.ndarray
+    decisions: np.ndarray
+
+
+def stack(columns: Columns, folds: Folds, params: StackParams) -> Stacked:
+    """Fit to the training rows, which come first in the columns."""
+    method = {"logistic": _regress, "weighted_mean": _average, "vote": _vote}[params.method]
+    is_for_stacker = folds.for_stacker()
+    used = {name: c for name, c in columns.items() if params.features or name.startswith("head:")}
+
+    def fit(rows: np.ndarray) -> Stacker:
+        rows = rows[is_for_stacker[rows]]
+        stacker = method(_take(used, rows), folds.take(rows), params)
+        terms = {name: stacker.terms.get(name, Term(weight=0, center=0)) for name in columns}
+        return stacker.model_copy(update={"terms": terms})
+
+    stacker = fit(np.arange(len(folds.labels)))
+    probabilities = stacker.predict(columns)
+    for training, held_out in folds:
+        probabilities[held_out] = fit(training).predict(_take(columns, held_out))
+    if stacker.votes:
+        return Stacked(stacker, probabilities, probabilities >= stacker.threshold)
+    threshold = apply_rule(folds, probabilities[: len(folds.labels)], params.threshold)
+    stacker = stacker.model_copy(update={"threshold": threshold})
+    return Stacked(stacker, probabilities, decide(folds, probabilities, params.threshold))
+
+
+def _take(columns: Columns, rows: np.ndarray) -> Columns:
+    return {name: column[rows] for name, column in columns.items()}
+
+
+def _regress(columns: Columns, folds: Folds, params: StackParams) -> Stacker:
+    """Logistic regression, with the penalty that has the least log loss across the folds."""
+    table = np.column_stack(list(columns.values()))
+    center = table.mean(axis=0)
+    table = table - center
+
+    def loss(penalty: float) -> float:
+        total = 0.0
+        for training, held_out in folds:
+            weights, intercept = _solve(table[training], folds.take(training), penalty)
+            logits = table[held_out] @ weights + intercept
+            losses = np.logaddexp(0, logits) - folds.stacker_targets[held_out] * logits
+            total += losses @ folds.full_weights[held_out]
+        return total
+
+    penalty = min(params.penalties, key=loss) if params.penalties[1:] else params.penalties[0]
+    weights, intercept = _solve(table, folds, penalty)
+    terms = {name: Term(weight=weights[n], center=center[n]) for n, name in enumerate(columns)}
+    return Stacker(base=intercept, terms=terms, penalty=penalty)
+
+
+def _solve(table: np.ndarray, rows: Folds, penalty: float) -> tuple[np.ndarray, float]:
+    """Minimise the weighted log loss plus penalty / 2 * |weights|²; also return the intercept."""
+    from sklearn.linear_model import LogisticRegression
+
+    # Left unscaled: a rare feature should be shrunk more than a head's log-odds are.
+    model = LogisticRegression(C=1 / penalty, solver="newton-cholesky", tol=1e-8)
+    # Every row enters once with each label, weighted by its target, which may be a soft label.
+    targets = rows.stacker_targets
+    shares = np.concatenate([1 - targets, targets]) * np.tile(rows.full_weights, 2)
+    model.fit(np.vstack([table, table]), np.repeat([False, True], len(table)), shares)
+    return model.coef_[0], np.ravel(model.intercept_).item()
+
+
+def _average(columns: Columns, folds: Folds, _: StackParams) -> Stacker:
+    """The mean of the heads' log-odds, each weighted by its macro-F1."""
+    thresholds = _choose_thresholds(columns, folds)
+    weights = folds.full_weights
+    scores = {
+        n: macro_f1(folds.labels, columns[n] >= threshold, weights)
+        for n, threshold in thresholds.items()
+    }
+    terms = {
+        name: Term(weight=scores.get(name, 0) / sum(scores.values()), center=column.mean())
+        for name, column in columns.items()
+    }
+    return Stacker(base=sum(term.weight * term.center for term in terms.values()), terms=terms)
+
+
+def _vote(columns: Columns, folds: Folds, _: StackParams) -> Stacker:
+    """A majority of the heads' decisions. A vote's one weight only sets the probabilities."""
+    from scipy.optimize import minimize_scalar
+
+    thresholds = _choose_thresholds(columns, folds)
+    votes = sum(np.sign(columns[name] - threshold) for name, threshold in thresholds.items())
+    margins = (2 * folds.labels - 1) * votes
+    weights = folds.full_weights
+    best = minimize_scalar(lambda w: np.logaddexp(0, -w * margins) @ weights, bounds=(0.01, 5))
+    weight = float(best.x)  # pyright: ignore[reportAttributeAccessIssue]
+    terms = {
+        name: Term(weight=weight * (name in thresholds), center=thresholds.get(name, 0))
+        for name in columns
+    }
+    return Stacker(base=0, terms=terms, votes=True)
+
+
+def _choose_thresholds(columns: Columns, folds: Folds) -> dict[str, float]:
+    """Give each head's own threshold, in log-odds."""
+    thresholds = {
+        name: choose_threshold(folds.labels, expit(column), folds.full_weights)
+        for name, column in columns.items()
+        if name.startswith("head:")
+    }
+    return {name: float(to_logits(np.array(threshold))) for name, threshold in thresholds.items()}
+
+
+def stack_heads(
+    heads: Mapping[str, np.ndarray], training_data: TrainingData, params: Params
+) -> Stacked:
+    """Fit the stacker to each head's probabilities and the features."""
+    names = name_features(training_data.corpus)
+    columns = join_columns(dict(sorted(heads.items())), training_data.own_features, names)
+    return stack(columns, training_data.folds.own(), params.stack)

@@ -1,0 +1,76 @@
+"""Choosing the probability from which a thread is called sarcastic."""
+
+import numpy as np
+
+from ..heads.folds import Folds
+from ..metrics.odds import expit, to_logits
+from ..params import ThresholdParams
+
+# In log-odds. Decisions are softened by this much, or the best threshold would follow noise.
+_TEMPERATURE = 0.25
+MACRO_F1 = ThresholdParams()
+
+
+def choose_threshold(
+    labels: np.ndarray,
+    probabilities: np.ndarray,
+    weights: np.ndarray | None = None,
+    *,
+    is_macro: bool = True,
+) -> float:
+    """Return the threshold with the best smoothed F1: macro-F1, or the sarcastic class's."""
+    logits, weights = to_logits(probabilities), np.ones(len(labels)) if weights is None else weights
+    temperature = _TEMPERATURE * min(float(logits.std()), 1) + 1e-9
+    n_rows, n_positive = weights.sum(), weights[labels].sum()
+
+    def score(threshold: float) -> float:
+        predicted = weights * expit((logits - threshold) / temperature)
+        n_predicted, n_true_positives = predicted.sum(), predicted[labels].sum()
+        n_true_negatives = n_rows - n_positive - n_predicted + n_true_positives
+        other = n_true_negatives / (2 * n_rows - n_positive - n_predicted) if is_macro else 0
+        return n_true_positives / (n_positive + n_predicted) + other
+
+    low, high = np.quantile(logits, [0.001, 0.999])
+    thresholds = np.linspace(low, high, 201)
+    return float(expit(max(thresholds, key=score)))
+
+
+def limit_false_positives(folds: Folds, probabilities: np.ndarray, at_most: float) -> float:
+    """Return the lowest threshold that flags at most that share of sincere rows.
+
+    The share is the mean of the parts' own, so that a large corpus has no more say than a small.
+    """
+    is_counted = ~folds.labels & (folds.parts >= 0)
+    # With the only such part held out, the `always` parts are all that is left to go by.
+    is_counted = is_counted if is_counted.any() else ~folds.labels
+    _, parts, sizes = np.unique(folds.parts[is_counted], return_inverse=True, return_counts=True)
+    order = np.argsort(-probabilities[is_counted], kind="stable")
+    flagged = np.cumsum(1 / sizes[parts[order]]) / len(sizes)
+    first_spared = order[min((flagged <= at_most + 1e-12).sum(), len(order) - 1)]
+    return min(float(np.nextafter(float(probabilities[is_counted][first_spared]), 2)), 1)
+
+
+def apply_rule(folds: Folds, probabilities: np.ndarray, rule: ThresholdParams) -> float:
+    """Choose the threshold by the rule's measure, from out-of-fold probabilities."""
+    if rule.at_most is not None:
+        return limit_false_positives(folds, probabilities, rule.at_most)
+    is_macro = rule.measure == "macro_f1"
+    return choose_threshold(folds.labels, probabilities, folds.full_weights, is_macro=is_macro)
+
+
+def decide(folds: Folds, probabilities: np.ndarray, rule: ThresholdParams = MACRO_F1) -> np.ndarray:
+    """Decide training rows, then test rows, each by a threshold that its label had no part in."""
+    out_of_fold, test = np.split(probabilities, [len(folds.labels)])
+    threshold = apply_rule(folds, out_of_fold, rule)
+    return np.concatenate([decide_out_of_fold(folds, out_of_fold, rule), test >= threshold])
+
+
+def decide_out_of_fold(
+    folds: Folds, probabilities: np.ndarray, rule: ThresholdParams = MACRO_F1
+) -> np.ndarray:
+    """Decide each fold's rows by a threshold chosen on the other folds."""
+    decisions = np.empty(len(probabilities), bool)
+    for training, held_out in folds:
+        threshold = apply_rule(folds.take(training), probabilities[training], rule)
+        decisions[held_out] = probabilities[held_out] >= threshold
+    return decisions

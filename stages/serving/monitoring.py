@@ -1,0 +1,38 @@
+"""What the server counts, for Prometheus. No label holds anything that a client sent."""
+
+from collections.abc import Callable, Mapping
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
+
+from .jobs import Rows
+
+
+class Metrics:
+    """One server's metrics."""
+
+    def __init__(self, identity: Mapping[str, str], count_waiting: Callable[[], int]) -> None:
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+        own: dict = {"namespace": "deadpan", "registry": self.registry}
+        Info("detector", "The detector's hash and deadpan's version.", **own).info(dict(identity))
+        Gauge("queue_posts", "Posts that wait to be judged.", **own).set_function(count_waiting)
+        self._requests = Counter("requests", "Requests to /predict.", ["status"], **own)
+        self._seconds = Histogram("request_seconds", "Time to an answer with results.", **own)
+        self._posts = Counter("posts", "Posts judged.", ["label"], **own)
+        self._notes = Counter("notes", "Notes on posts.", ["note"], **own)
+        sizes = [2**power for power in range(11)]
+        self._batches = Histogram("batch_posts", "Posts judged together.", buckets=sizes, **own)
+
+    def count_request(self, status: int, seconds: float) -> None:
+        """Refusals are not timed, since they would make an overloaded server look quick."""
+        self._requests.labels(status).inc()
+        if status == 200:
+            self._seconds.observe(seconds)
+
+    def count_batch(self, rows: Rows) -> None:
+        """Count the rows that were judged together."""
+        self._batches.observe(len(rows))
+        for row in rows:
+            self._posts.labels(row["label"]).inc()
+            for note in row["notes"]:
+                self._notes.labels(note).inc()

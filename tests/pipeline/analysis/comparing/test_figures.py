@@ -1,0 +1,56 @@
+import statistics
+
+import numpy as np
+import pytest
+from sklearn.metrics import f1_score, log_loss, roc_auc_score
+
+from deadpan.pipeline.analysis.comparing.figures import Comparison, pick_figures
+
+
+def simulate(rng, n_seeds, size=1, n_groups=400):
+    """Equally good systems that share which groups are hard, and err alike within a group."""
+    labels, is_hard = rng.random(n_groups) < 0.4, rng.random(n_groups) < 0.4
+    groups, systems = np.repeat(np.arange(n_groups), size), []
+    for n in n_seeds:
+        is_wrong = (rng.random(n_groups) < 0.5) ^ (rng.random((n, n_groups)) < 0.1)
+        systems.append((labels ^ (is_hard & is_wrong))[:, groups])
+    return labels[groups], groups, systems
+
+
+@pytest.mark.parametrize(
+    ("measure", "n_seeds", "size"),
+    [("f1", (1, 1), 1), ("f1", (1, 3), 4), ("sarcasm_f1", (1, 1), 2)],
+)
+def test_without_a_true_difference_the_test_rejects_3_to_7_percent(measure, n_seeds, size):
+    rng, n_rejected = np.random.default_rng(0), 0
+    for seed in range(800):
+        labels, groups, systems = simulate(rng, n_seeds, size)
+        row = Comparison(labels, labels, groups, 99, seed).compare(measure, systems)[1]
+        n_rejected += pick_figures(row, measure)["p"] <= 0.05
+    print(f"rejected {n_rejected / 800:.2%}")
+    assert 0.03 <= n_rejected / 800 <= 0.07
+
+
+@pytest.mark.parametrize(
+    ("measure", "score"),
+    [
+        ("f1", lambda labels, run: f1_score(labels, run, average="macro")),
+        ("sarcasm_f1", f1_score),
+        ("roc_auc", roc_auc_score),
+        ("cross_entropy", log_loss),
+    ],
+)
+def test_means_and_deviations_over_unlike_numbers_of_seeds_are_scikit_learns(measure, score):
+    rng = np.random.default_rng(0)
+    labels = rng.random(300) < 0.3
+    systems = [0.3 * labels + 0.7 * rng.random((n_seeds, 300)) for n_seeds in (2, 3, 1)]
+    systems = [system > 0.5 for system in systems] if "f1" in measure else systems
+    rows = Comparison(labels, labels * 1.0, np.arange(300), 200, 0).compare(measure, systems)
+    first, second, third = (pick_figures(row, measure) for row in rows)
+    reference, own = ([score(labels, run) for run in system] for system in systems[:2])
+    expected = [statistics.mean(own), statistics.stdev(own), np.mean(own) - np.mean(reference)]
+    assert [second[n] for n in ("value", "sd", "difference")] == pytest.approx(expected, abs=1e-4)
+    assert list(map(float, second["by_seed"].split())) == pytest.approx(own, abs=1e-4)
+    assert second["difference_low"] < second["difference"] < second["difference_high"]
+    assert not first.keys() & {"difference", "p"}
+    assert not third.keys() & {"sd", "by_seed"}

@@ -1,0 +1,135 @@
+"""An export gives the original's numbers."""
+
+import os
+
+import numpy as np
+import pytest
+import tokenizers
+import torch
+from torch import nn
+
+from deadpan.features.threads import Thread
+from deadpan.pipeline import Detector
+from deadpan.pipeline.prediction.onnx.encoder_layers import LayerWriter
+from deadpan.pipeline.prediction.onnx.graph import FLOAT, Graph
+from deadpan.pipeline.prediction.predictor import Predictor
+from helpers import make_threads, succeed
+
+THREADS = make_threads(30, seed=1)
+SHORT = [{"text": t.response, "context": t.context} for t in THREADS]
+LONG = "Bak dem fin gop lam. " * 12 + "Great genius."
+POSTS = [*SHORT, *({"text": text} for text in ("", "great </s> /s", "sorry", "sorry", LONG))]
+STATES = {"layers": 2, "token_layers": [2]}
+
+
+def start_session(path):
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    return onnxruntime.InferenceSession(path)
+
+
+def assert_same(original, folder, posts=POSTS):
+    wanted, found = (Detector.load(path).explain(posts) for path in (original, folder))
+    assert np.ptp([sum(shares.values()) for shares in wanted]) > 0.05
+    for ours, theirs in zip(found, wanted, strict=True):
+        assert ours == pytest.approx(theirs, abs=4e-4)
+
+
+def assert_exports(original, folder, posts=POSTS):
+    succeed("export", folder, "--model", original)
+    assert_same(original, folder, posts)
+
+
+def test_the_preset_fast_is_carried(fast, exports):
+    assert_same(fast, exports["fast"])
+
+
+def test_the_preset_tuned_is_carried_with_an_adaptation(fit, encoders, tmp_path):
+    heads = {"tuned": {}, "roberta-base": {"epochs": 1}, "ngrams": {}}
+    plain = Detector.load(fit("tuned", encoders["bert"], STATES, heads))
+    posts = [{"text": t.response, "context": t.context} for t in make_threads(120, seed=2)]
+    adapted = plain.adapt(posts, [len(post["text"].split()) > 5 for post in posts])
+    assert np.ptp([shares["adaptation"] for shares in adapted.explain(SHORT)]) > 0.5
+    adapted.save(tmp_path / "adapted")
+    assert_exports(tmp_path / "adapted", tmp_path / "export")
+
+
+def test_other_options_are_carried(fit, encoders, tmp_path):
+    heads = {
+        "probe": {"kind": "ridge"},
+        "four": {"kind": "layer_weights", "combine": "concatenated_last_four", "epochs": 1},
+        "last": {"kind": "layer_weights", "combine": "last", "epochs": 1},
+        "tuned": {"kind": "tuned", "rank": None, "pooling": "attention", "merge": "none"},
+    }
+    heads["tuned"] |= {"projection": None, "tuning_rate": 1e-3}
+    states = STATES | {"view": "response", "storage": "float32"}
+    assert_exports(
+        fit("fast", encoders["albert"], states, heads, stack={"method": "vote"}), tmp_path
+    )
+
+
+def test_sentences_words_notes_and_long_posts_are_the_originals(large, exports):
+    assert_same(large, exports["float32"])
+    original, exported = Detector.load(large), Detector.load(exports["float32"])
+    assert exported.notes(POSTS) == original.notes(POSTS)
+    (found,), (wanted,) = (d.explain_sentences([LONG]) for d in (exported, original))
+    assert len(wanted) == 13
+    assert found == [pytest.approx(sentence, abs=1e-4) for sentence in wanted]
+    (found,), (wanted,) = (d.explain_words(SHORT[:1]) for d in (exported, original))
+    assert dict(found) == pytest.approx(dict(wanted), abs=1e-3)
+
+
+def test_int8_is_close_and_no_state_depends_on_the_batch(exports):
+    exact, rough = (Predictor(exports[name], "cpu", {}) for name in ("float32", "int8"))
+    (wanted,), (found,) = (p.predict([THREADS], with_vectors=True) for p in (exact, rough))
+    assert 0 < np.abs(found.probabilities - wanted.probabilities).max() < 0.05
+    alone = list(rough.predict([[thread] for thread in THREADS], with_vectors=True))
+    np.testing.assert_array_equal(np.vstack([v.vectors for v in alone]), found.vectors)
+
+
+@pytest.mark.parametrize("side", ["right", "left"])
+def test_the_tokenizer_and_the_model_suffice_without_deadpan(large, exports, side):
+    tokenizer = tokenizers.Tokenizer.from_file(str(exports["float32"] / "tokenizer.json"))
+    assert tokenizer.encode("</s>").ids.count(2) == tokenizer.encode("").ids.count(2)
+    tokenizer.enable_padding(direction=side)
+    threads = [Thread("", "great bak"), Thread("", "sorry lam", ("dem fin gop",)), THREADS[0]]
+    predictor = Predictor(large, "cpu", {})
+    cleaned = predictor.clean(threads)[0]
+    texts = [(t.context[-1], t.response) if t.context else t.response for t in cleaned]
+    rows, session = tokenizer.encode_batch(texts), start_session(exports["float32"] / "model.onnx")
+    assert [each.name for each in session.get_inputs()] == ["input_ids", "attention_mask"]
+    inputs = {
+        "input_ids": [r.ids for r in rows],
+        "attention_mask": [r.attention_mask for r in rows],
+    }
+    (logits,) = session.run(["logits"], inputs)
+    (wanted,) = predictor.predict([threads])
+    found = torch.tensor(logits).softmax(dim=1)[:, 1]
+    np.testing.assert_allclose(found, wanted.probabilities, atol=1e-4)
+
+
+def test_the_manuals_example_gives_the_originals_verdict(large, exports, request, monkeypatch):
+    page = (request.config.rootpath / "docs/exporting.md").read_text(encoding="utf-8")
+    example, names = page.split("```python")[1].split("```")[0], {}
+    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
+    exec(example.replace("exported/", f"{exports['float32'].as_posix()}/"), names)
+    detector, posts = Detector.load(large), [{"text": "Oh great.", "context": "See you at seven."}]
+    assert names["probability"] == pytest.approx(detector.predict_proba(posts)[0], abs=1e-4)
+    assert names["is_sarcastic"] == (detector.predict(posts) == ["SARCASM"])
+
+
+def test_an_int8_product_survives_outliers_and_never_saturates(tmp_path):
+    torch.manual_seed(0)
+    linear, states = nn.Linear(256, 64).requires_grad_(False), torch.randn(40, 256)
+    states[:, 7] *= 300
+    # The highest level of every input meets the highest of every weight.
+    linear.weight[0], states[0] = 0.06, 1
+    with (tmp_path / "weights").open("wb") as file:
+        graph = Graph(file)
+        writer = LayerWriter(graph, "", 1, {linear: states.square().sum(dim=0)})
+        product = writer._product(linear)(graph.add_input("states", FLOAT, "tokens", 256))
+        graph.add_output("product", product, "tokens", 64)
+    (tmp_path / "model.onnx").write_bytes(graph.dump())
+    (found,) = start_session(tmp_path / "model.onnx").run(None, {"states": states.numpy()})
+    np.testing.assert_allclose(found, linear(states), atol=0.04)
