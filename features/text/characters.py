@@ -7,8 +7,8 @@ import regex
 
 from .lexicons import count_word
 
-_ENTITY = regex.compile(r"&(?:amp;)*+(#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|[a-zA-Z]{2,8};)?")
-_ESCAPE = regex.compile(
+ENTITY = regex.compile(r"&(?:amp;)*+(#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|[a-zA-Z]{2,8};)?")
+ESCAPE = regex.compile(
     r"(?P<path>\b[A-Z]:\\(?:[^\\\s]++(?: [A-Z(][^\\\s]*+){0,3}+\\)*+\S*+)"
     r"|(?<!\\)(?:(?P<utf16>(?:\\++u[0-9a-fA-F]{4})++)"
     r"|\\++U(?P<point>000[0-9a-fA-F]{5})"
@@ -35,24 +35,30 @@ _DRAWN_LINE = regex.compile(r"(?<!\p{M})[\u0332\u0333\u0335\u0336](?!\p{M})")
 
 def decode_entities(text: str) -> str:
     """Decode HTML entities, however often their ampersands were escaped."""
-    return _ENTITY.sub(lambda match: html.unescape(f"&{match[1] or ''}"), text)
+    return ENTITY.sub(decode_entity, text)
+
+
+def decode_entity(match: regex.Match[str]) -> str:
+    """Decode one match of `ENTITY`."""
+    return html.unescape(f"&{match[1] or ''}")
 
 
 def decode_escapes(text: str) -> str:
     """Decode the backslash escapes of JSON and Python, except in a Windows path."""
-    return _ESCAPE.sub(_decode_escape, text) if "\\" in text else text
+    return ESCAPE.sub(_decode_escape, text) if "\\" in text else text
 
 
 def decode_escapes_outside_words(text: str) -> str:
     r"""Decode escapes, but leave a backslash that stands for a slash, as in `yes\no`."""
+    return ESCAPE.sub(decode_escape_outside_words, text) if "\\" in text else text
 
-    def decode(match: regex.Match[str]) -> str:
-        if match["plain"] in _WHITESPACE and (rest := _LOWER_CASE.match(text, match.end())):
-            is_word = count_word(match["plain"] + rest[0]) > count_word(rest[0])
-            return match[0] if is_word else _decode_escape(match)
-        return _decode_escape(match)
 
-    return _ESCAPE.sub(decode, text) if "\\" in text else text
+def decode_escape_outside_words(match: regex.Match[str]) -> str:
+    """Decode one match of `ESCAPE`, unless its letter begins a word."""
+    if match["plain"] in _WHITESPACE and (rest := _LOWER_CASE.match(match.string, match.end())):
+        is_word = count_word(match["plain"] + rest[0]) > count_word(rest[0])
+        return match[0] if is_word else _decode_escape(match)
+    return _decode_escape(match)
 
 
 def _decode_escape(match: regex.Match[str]) -> str:

@@ -18,6 +18,7 @@ from ..threads import Thread
 from .casing import even_case
 from .hashtags import split_at_capitals
 from .language import ENGLISH, is_english
+from .own_words import find_own_words
 from .rules import Rules
 from .versions import VERSIONS
 
@@ -52,7 +53,6 @@ _FLAG_HALF = r"\p{Regional_Indicator}"
 _EMOJI = rf"{_PICTURE}{_MODIFIER}*+(?:\u200d{_PICTURE}{_MODIFIER}*+)*+|{_FLAG_HALF}{{2}}"
 
 _CHARACTERS = Rules(
-    (r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]", ""),
     (r"\p{Cs}", "\ufffd"),
     (r"[\s\p{Cc}]++", " "),
     (r"[‘’ʼ´]", "'"),
@@ -130,7 +130,7 @@ def clean_text(text: str, cleaning: Cleaning) -> str:
 
 def _clean_once(text: str, cleaning: Cleaning) -> str:
     steps = VERSIONS[cleaning.version]
-    text = _CHARACTERS.apply(steps.remove_markup(text))
+    text = _CHARACTERS.apply(steps.remove_markup(find_own_words(text).typed))
     # Normalising sorts a run of combining marks in quadratic time.
     if not _MANY_MARKS.search(text):
         text = unicodedata.normalize("NFC", text)

@@ -1,19 +1,57 @@
 """The marks by which authors say that they are being sarcastic."""
 
+from enum import IntEnum
+
 import regex
 
 from .casing import has_alternating_case
 from .cleaning import LABEL_TAG
 from .links import drop_links_and_mentions
-from .markup import remove_markup
+from .own_words import find_own_words
+
+
+class Mark(IntEnum):
+    """How surely a post's author marked it."""
+
+    NONE = 0
+    DOUBTFUL = 1
+    """A bare word and then /s, as a remark may end and a command may too."""
+    CLEAR = 2
+
 
 _CAPITAL_INSIDE = regex.compile(r"\p{Ll}\p{Lu}")
+_CODE_ELEMENT = regex.compile(r"(?i)<code>[^<>]*+</code>")
+_CITED = regex.compile(r"""`[^`]*+`|"[^"]*+"|“[^“”]*+”|(?<!\w)'[^']{1,20}+'(?!\w)|^>.*+""")
+# A mark closes a remark. One with more of its sentence after it is being talked about.
+_CLOSES = regex.compile(r"(?:[^\w\n/*\\-]|#\w++){0,200}+(?:\n|$|\p{Lu}\p{Ll}|I\b)|[.,!?;)]| [-–—(]")
+_ENDED = regex.compile(r"(?r)(?:^|\n|[.,!?…)\p{Extended_Pictographic}\ufe0f]) *+\^*+\(?")
+_NAMED = regex.compile(
+    r"(?ri)\b(?:the|an?|no|not|without|your|add|adding|pass|use|using|hashtag|tag|flag|switch) "
+)
+# What a switch or a unit follows: a file, a path, another switch, or an amount.
+_OPERAND = regex.compile(
+    r"(?r)(?:\w\.\w{1,4}|[\\*=]\S{0,80}|(?<!\S)(?:/|--?)\w\S{0,20}|\d(?: ?\w{0,3}[Bb]| ?k?m)) "
+)
 
 
-def is_marked(raw: str) -> bool:
-    """Say whether a post has a tag such as /s or #sarcasm, or is written in aLtErNaTiNg case."""
-    if not (LABEL_TAG.search(raw) or _CAPITAL_INSIDE.search(raw)):
-        return False
-    # A mark inside a link or a quoted line is not the author's.
-    own = drop_links_and_mentions(" ".join(remove_markup(raw).split()))
-    return bool(LABEL_TAG.search(own)) or has_alternating_case(own)
+def find_mark(post: str) -> Mark:
+    """Look among a post's own words for a tag such as /s or #sarcasm, or for aLtErNaTiNg case."""
+    if not (LABEL_TAG.search(post) or _CAPITAL_INSIDE.search(post)):
+        return Mark.NONE
+    lines = find_own_words(_CODE_ELEMENT.sub("_", post)).plain.text.split("\n")
+    text = "\n".join(_CITED.sub("_.", drop_links_and_mentions(line).strip()) for line in lines)
+    if has_alternating_case(text):
+        return Mark.CLEAR
+    return max((_read_tag(text, tag) for tag in LABEL_TAG.finditer(text)), default=Mark.NONE)
+
+
+def _read_tag(text: str, tag: regex.Match[str]) -> Mark:
+    start, end = tag.span()
+    is_switch = tag[0].lower() == "/s"
+    if start and _ENDED.match(text, endpos=start) and (is_switch or _CLOSES.match(text, end)):
+        return Mark.CLEAR
+    if _NAMED.match(text, endpos=start) or not _CLOSES.match(text, end):
+        return Mark.NONE
+    if not is_switch:
+        return Mark.CLEAR
+    return Mark.NONE if _OPERAND.match(text, endpos=start) else Mark.DOUBTFUL

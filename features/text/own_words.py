@@ -1,0 +1,78 @@
+"""A post's own words, which cleaning, marks, sentences, length and language all read."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import regex
+
+from . import borrowed
+from .characters import ENTITY, ESCAPE, decode_entity, decode_escape_outside_words
+from .markup import BLOCK_TAG, INLINE_TAG
+from .tracing import Edit, Traced
+
+_PARAGRAPH = "\n\n"
+# Joiners and selectors are part of an emoji, even one that a tokenizer split, and of words in
+# scripts such as Persian.
+_INVISIBLE = regex.compile(
+    r"(?:[\p{Extended_Pictographic}\p{Emoji_Modifier}\d#*]"
+    r"(?: ?[\ufe0e\ufe0f]| ?\u200d(?= ?\p{Extended_Pictographic})|[\U000e0020-\U000e007f])++"
+    r"|[\u0600-\u0dff][\u200c\u200d](?=\p{L}))(*SKIP)(*FAIL)"
+    r"|[\p{Default_Ignorable_Code_Point}\u2800]++"
+)
+_LINE_END = regex.compile(r"\r\n?|[\u2028\u2029]")
+_ODD_SPACE = regex.compile(r"(?! )\p{Zs}")
+# Most posts are one plain line, which none of the steps would change.
+_MAYBE_MORE = regex.compile(
+    r"[\n\r\u2028\u2029&\\<\[{`\p{Default_Ignorable_Code_Point}\u2800]|---|wrote:|From:|(?! )\p{Zs}"
+)
+_FINDERS = (
+    borrowed.find_marked_off,
+    borrowed.find_earlier_message,
+    borrowed.find_machine_output,
+    borrowed.find_signature,
+    borrowed.find_footers,
+)
+
+
+@dataclass(frozen=True)
+class OwnWords:
+    """What is left of a post without what it borrows, and without invisible characters."""
+
+    typed: str
+    """With its markup, as it was typed."""
+    plain: Traced
+    """Without HTML's tags, entities and escapes, and with offsets into the whole post."""
+
+
+@lru_cache(maxsize=2048)
+def find_own_words(post: str) -> OwnWords:
+    """Leave out quotations, blocks of code, and an email's earlier message and signature."""
+    plain, cuts = Traced.of(post), list[Edit]()
+    if not _MAYBE_MORE.search(post):
+        return OwnWords(post, plain)
+
+    def cut(spans: borrowed.Spans, filler: str = _PARAGRAPH) -> Traced:
+        edits = [(start, end, filler) for start, end in spans if end > start]
+        cuts.extend((*plain.locate(start, end), filler) for start, end, _ in edits)
+        return plain.edit(edits)
+
+    if "\\" in post:
+        plain = plain.sub(ESCAPE, decode_escape_outside_words)
+    plain = plain.sub(ENTITY, decode_entity)
+    plain = cut((match.span() for match in _INVISIBLE.finditer(plain.text)), "")
+    plain = plain.sub(_LINE_END, lambda _: "\n").sub(_ODD_SPACE, lambda _: " ")
+    plain = cut(borrowed.find_containers(plain.text))
+    plain = plain.sub(INLINE_TAG, lambda _: "").sub(BLOCK_TAG, lambda _: "\n")
+    for find in _FINDERS:
+        plain = cut(find(plain.text))
+    return OwnWords(_leave_out(post, cuts), plain)
+
+
+def _leave_out(post: str, cuts: list[Edit]) -> str:
+    """A later cut may enclose earlier ones."""
+    pieces, place = [], 0
+    for start, end, filler in sorted(cuts):
+        if end > place:
+            pieces += [post[place:start], filler]
+            place = end
+    return "".join(pieces) + post[place:]
