@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from functools import partial
 
 from .corpus import Corpus
-from .sources.bundled import read_contrast, read_sample
+from .sources.bundled import read_contrast, read_genres, read_sample
+from .sources.fairness import read_fairness
 from .sources.figlang import read_figlang
+from .sources.forums import read_labelled_github, read_sarc
 from .sources.goemotions import read_goemotions
 from .sources.isarcasmeval import read_isarcasmeval
 from .sources.lewidi import OTHER_LANGUAGES, read_csc, read_multipico
-from .sources.unlabelled import read_graded
+from .sources.tweets import read_verbal_irony
+from .sources.unlabelled import read_graded, read_sincere_sentences
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,10 @@ def _enter_figlang(*sites: str) -> Entry:
         "sarcasm that needs no tag, and include posts that nobody could recognise without one.",
     )
 
+
+_SARC = "Khodak, Saunshi and Vodrahalli, LREC 2018; Lindenmaier and Weiss's copy", "MIT-style"
+_GITHUB = "Ehsani et al., MSR 2024", "MIT"
+_WIKITALK = "Pavlopoulos et al., ACL 2020; Wikipedia's editors", "Apache 2.0; the text is CC BY-SA"
 
 CORPORA = {
     "sample": Entry(
@@ -105,9 +112,80 @@ CORPORA = {
     ),
     "wikitalk": Entry(
         partial(read_graded, "wikitalk"),
-        "Pavlopoulos et al., ACL 2020; Wikipedia's editors",
-        "Apache 2.0; the text is CC BY-SA",
+        *_WIKITALK,
         "The comments from Wikipedia's talk pages are model-labelled.",
+    ),
+    "wikitalk-long": Entry(
+        partial(read_graded, "wikitalk-long"),
+        *_WIKITALK,
+        "The comments from Wikipedia's talk pages are model-labelled.",
+    ),
+    "sarc": Entry(
+        read_sarc, *_SARC, "SARC's replies were labelled by their authors' own `/s`, which is noisy."
+    ),
+    "sarc-graded": Entry(
+        partial(read_graded, "sarc-graded"), *_SARC, "The replies from SARC are model-labelled."
+    ),
+    "github-comments": Entry(
+        read_labelled_github,
+        *_GITHUB,
+        "GitHub's comments count as sarcastic where annotators saw irony or mocking, and as "
+        "sincere where they saw no incivility.",
+        has_context=False,
+    ),
+    "github-graded": Entry(
+        partial(read_graded, "github-graded"),
+        *_GITHUB,
+        "The comments from GitHub are model-labelled.",
+        has_context=False,
+    ),
+    "sincere-sentences": Entry(
+        read_sincere_sentences,
+        f"{_GITHUB[0]}; {_WIKITALK[0]}",
+        f"{_GITHUB[1]}; {_WIKITALK[1]}",
+        "The single sentences are from long comments that are model-labelled as sincere.",
+        has_context=False,
+    ),
+    "figurative": Entry(
+        partial(read_graded, "figurative"),
+        "Ghosh et al., SemEval 2015; a third party's copy",
+        "none stated",
+        "The figurative tweets are all taken as sarcastic, though many are not.",
+        has_context=False,
+    ),
+    "verbal-irony": Entry(
+        lambda: Corpus(read_verbal_irony(), []),
+        "Ghosh, Musi, Upasani and Muresan, SCiL 2020",
+        "none stated",
+        "The ironic tweets were labelled by their hashtags, and crowd workers reworded them.",
+        has_context=False,
+    ),
+    "complaints": Entry(
+        partial(read_graded, "complaints"),
+        "Preoţiuc-Pietro, Găman and Aletras, ACL 2019",
+        "none stated",
+        "The tweets to companies are model-labelled.",
+        has_context=False,
+    ),
+    "tweeteval": Entry(
+        partial(read_graded, "tweeteval"),
+        "Barbieri et al., Findings of EMNLP 2020",
+        "those of each of its tasks",
+        "The tweets from TweetEval are model-labelled.",
+        has_context=False,
+    ),
+    "genres": Entry(
+        read_genres,
+        "written for deadpan",
+        "as deadpan",
+        "The reviews, arguments and banter are model-written and model-labelled.",
+    ),
+    "fairness": Entry(
+        read_fairness,
+        "written for deadpan",
+        "as deadpan",
+        "The sentences about groups of people are model-written and model-labelled.",
+        has_context=False,
     ),
     "contrast": Entry(
         read_contrast,

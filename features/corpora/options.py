@@ -35,10 +35,30 @@ NamedCorpus = Literal[
     "twitter-turns",
     "goemotions-graded",
     "wikitalk",
+    "wikitalk-long",
+    "sarc",
+    "sarc-graded",
+    "github-comments",
+    "github-graded",
+    "sincere-sentences",
+    "figurative",
+    "verbal-irony",
+    "complaints",
+    "tweeteval",
     "contrast",
+    "genres",
+    "fairness",
 ]
 # Their rows share short responses by design, which must not join their groups.
-_GROUPED_CORPORA = ("csc", "contrast")
+_GROUPED_CORPORA = ("csc", "contrast", "genres", "fairness")
+_HANDED_DOWN = ("holdout", "soft_labels", "distil")
+
+
+class Distilling(Settings):
+    """A detector whose probabilities make up a share of the heads' targets."""
+
+    detector: str
+    share: float = Field(default=0.5, gt=0, le=1)
 
 
 class Part(Settings):
@@ -56,6 +76,7 @@ class Part(Settings):
     max_rows: PositiveInt | None = None
     max_test_rows: NonNegativeInt | None = None
     teacher: float = Field(default=0, ge=0, le=1)
+    distil: Distilling | None = None
     soft_labels: bool | None = None
     always: bool = False
     extra: bool = False
@@ -91,6 +112,7 @@ class CorpusParams(Settings):
     holdout: float = Field(default=0.2, ge=0, le=0.5)
     reading: Reading = Reading()
     parts: dict[Name, Part] = Field(default_factory=dict)
+    distil: Distilling | None = None
     soft_labels: bool | None = None
     corrections: str | None = None
     label_names: tuple[str, str] | None = None
@@ -136,7 +158,7 @@ class CorpusParams(Settings):
         return {key: self._hand_down(part) for key, part in parts.items()}
 
     def _hand_down(self, part: Part) -> Part:
-        unset = [name for name in ("holdout", "soft_labels") if getattr(part, name) is None]
+        unset = [name for name in _HANDED_DOWN if getattr(part, name) is None]
         return part.model_copy(update={name: getattr(self, name) for name in unset})
 
     def list_fixed_parts(self) -> set[str]:

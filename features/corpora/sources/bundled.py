@@ -1,4 +1,4 @@
-"""The two corpora that come with deadpan. Both are model-written and model-labelled."""
+"""Corpora that come with deadpan. All are model-written and model-labelled."""
 
 import csv
 from pathlib import Path
@@ -10,6 +10,7 @@ from ..corpus import Corpus
 
 SAMPLE = Path(__file__).parents[1] / "data" / "sample"
 CONTRAST = Path(__file__).parents[1] / "data" / "contrast"
+GENRES = Path(__file__).parents[1] / "data" / "genres"
 
 
 def read_sample() -> Corpus:
@@ -26,13 +27,23 @@ def read_contrast() -> Corpus:
 
     The test rows are the behavioural set: plain cases, written apart, and scored by kind.
     """
+    reading = Reading(slice_column=("kind",), quoting="none")
+    behaviour = read_threads(CONTRAST.with_name("behaviour.tsv"), reading, "required")
+    return Corpus(_read_pairs(CONTRAST), behaviour)
+
+
+def read_genres() -> Corpus:
+    """Read such pairs in the genres that no public corpus here has: reviews, debate and comedy."""
+    return Corpus(_read_pairs(GENRES), [])
+
+
+def _read_pairs(folder: Path) -> list[Thread]:
     threads, counts = [], {}
-    for path in sorted(CONTRAST.glob("*.tsv")):
+    for path in sorted(folder.glob("*.tsv")):
         with path.open(encoding="utf-8", newline="") as file:
             for row in csv.DictReader(file, delimiter="\t"):
                 pair, context = row["pair"], (row["context"],) if row["context"] else ()
                 counts[pair] = counts.get(pair, 0) + 1
                 name, label = f"{pair}_{counts[pair]}", row["label"] == SARCASM
                 threads.append(Thread(name, row["response"], context, label, pair))
-    reading = Reading(slice_column=("kind",), quoting="none")
-    return Corpus(threads, read_threads(CONTRAST.with_name("behaviour.tsv"), reading, "required"))
+    return threads

@@ -50,6 +50,13 @@ def read_github() -> Corpus:
     return _hold_out(threads, one_in=3)
 
 
+def read_labelled_github() -> Corpus:
+    """Read only the comments that have a label."""
+    corpus = read_github()
+    train, test = ([r for r in rows if r.label is not None] for rows in (corpus.train, corpus.test))
+    return Corpus(train, test)
+
+
 def _hold_out(threads: Iterable[Thread], one_in: int) -> Corpus:
     """Neither corpus comes with a split, so each group's hash decides."""
     corpus = Corpus([], [])

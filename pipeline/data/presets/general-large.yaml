@@ -1,4 +1,4 @@
-# The recipe of the detector `large`. docs/recipe.md gives the reasons, and docs/params.md every param.
+# The recipe of the detector `large`, which goes on from `large-1`.
 seed: 0
 
 corpus:
@@ -6,18 +6,27 @@ corpus:
   holdout: 0
   parts:
     # Each of these is left out in turn.
-    isarcasmeval: {weight: 0.9, balance: true, teacher: 0.5}
-    csc: {weight: 0.35, balance: true, teacher: 0.5}
-    multipico: {weight: 0.7, balance: true, teacher: 0.5}
-    # The shared start learns from these. A part's max_rows saves time.
-    twitter: {name: figlang-twitter, extra: true, balance: true, teacher: 0.4, drop_context: 0.6, careless: 0.1}
-    reddit: {name: figlang-reddit, extra: true, balance: true, teacher: 0.7, drop_context: 0.5, careless: 0.1}
-    twitter-turns: {extra: true, balance: true, teacher: 1, drop_context: 0.7, careless: 0.1}
-    reddit-turns: {extra: true, balance: true, teacher: 1, drop_context: 0.5, careless: 0.1}
-    goemotions-graded: {extra: true, balance: true, teacher: 1, careless: 0.15}
-    wikitalk: {extra: true, teacher: 1, drop_context: 0.8, careless: 0.1}
-    goemotions: {extra: true, max_test_rows: 800, teacher: 0.5, careless: 0.15}
-    contrast: {extra: true, careless: 0.2}
+    isarcasmeval: {weight: 0.5, balance: true, teacher: 0.5}
+    csc: {weight: 0.25, balance: true, teacher: 0.5}
+    multipico: {weight: 0.5, balance: true, teacher: 0.5}
+    # The shared start learns from the rest. These are new to large-1.
+    sarc-graded: {extra: true, balance: true, teacher: 1, drop_context: 0.5, careless: 0.1}
+    github-graded: {extra: true, max_rows: 1300, balance: true, teacher: 1}
+    wikitalk-long: {extra: true, max_rows: 800, balance: true, teacher: 1, drop_context: 1}
+    sincere-sentences: {extra: true, max_rows: 1200}
+    figurative: {extra: true, teacher: 0.6}
+    verbal-irony: {extra: true, max_rows: 1500, teacher: 0.5}
+    tweeteval: {extra: true, teacher: 1}
+    complaints: {extra: true, teacher: 1}
+    genres: {extra: true, careless: 0.1}
+    fairness: {extra: true, weight: 0.7, careless: 0.1}
+    # A sample of its old rows keeps it from forgetting them.
+    twitter: {name: figlang-twitter, extra: true, max_rows: 2000, max_test_rows: 600, balance: true, teacher: 0.4, drop_context: 0.6, careless: 0.1}
+    reddit: {name: figlang-reddit, extra: true, max_rows: 1500, max_test_rows: 600, balance: true, teacher: 0.7, drop_context: 0.5, careless: 0.1}
+    twitter-turns: {extra: true, max_rows: 800, balance: true, teacher: 1, drop_context: 0.7, careless: 0.1}
+    reddit-turns: {extra: true, max_rows: 800, balance: true, teacher: 1, drop_context: 0.5, careless: 0.1}
+    goemotions-graded: {extra: true, max_rows: 1400, balance: true, teacher: 1, careless: 0.15}
+    contrast: {extra: true, max_rows: 2400, weight: 0.7, careless: 0.2}
 
 clean:
   version: 3
@@ -39,7 +48,7 @@ states:
     turns: 1
     layers: 14
     token_layers: [14]
-    max_tokens: 80
+    max_tokens: 128
     prompt: The tone is {mask}.
     precision: fastest
 
@@ -47,13 +56,16 @@ heads:
   tuned:
     kind: tuned
     states: roberta-large
+    start: large-1
     depth: 6
     pooling: sides
     predicts_in_int8: true
-    tuning_rate: 0.0007
+    tuning_rate: 0.0003
+    learning_rate: 0.0001
     shared_epochs: 1
-    shared_weight: 0.1
+    shared_weight: 0.06
     epochs: 1
+    merge: factors
     features: false
 
 stack:

@@ -55,7 +55,7 @@ class Options(nextvlad.Options):
     depth: PositiveInt = 3
     rank: PositiveInt | None = 8
     pooling: Literal["mean", "sides", "attention", "bilstm", "nextvlad"] = "mean"
-    merge: Literal["average", "refit", "none"] = "average"
+    merge: Literal["average", "factors", "refit", "none"] = "average"
     precision: Literal["auto", "float32", "bfloat16", "int8"] = "auto"
     predicts_in_int8: bool = False
     tuning_rate: PositiveFloat | None = None
@@ -160,7 +160,8 @@ class TunedHead(NeuralHead[Options, Network]):
             shares = np.where(rows.folds < 0, self.options.shared_weight, 1)
             rows = replace(rows, weights=rows.weights * shares)
         elif self.options.start:
-            self.start = load_start(self.options.start)
+            with seeded(0):
+                self.start = load_start(self.options.start, self.options.depth)
         super().fit(inputs, rows, seed)
         for module in self.network.modules():
             if isinstance(module, LinearChange):
@@ -177,9 +178,11 @@ class TunedHead(NeuralHead[Options, Network]):
             arrays = refit().dump()
         else:
             width, inner, rank, n_features = first.shape
-            average = average_weights([model.network for model in models])
+            is_exact = first.options.merge == "average"
+            average = average_weights([model.network for model in models], is_exact=is_exact)
             arrays = {name: weights.cpu().numpy() for name, weights in average.items()}
-            arrays["shape"] = np.array([width, inner, rank * len(models), n_features])
+            rank *= len(models) if is_exact else 1
+            arrays["shape"] = np.array([width, inner, rank, n_features])
         return [first._settle(arrays)]
 
     def _settle(self, arrays: dict[str, np.ndarray]) -> Self:

@@ -23,7 +23,7 @@ Product = Callable[[Tensor], Tensor]
 _NORMS = ("attention_norm", "output_norm")
 _HEAD = "tuned"
 # Adapters fit only the layers, and the pooling only the vectors, that they were trained with.
-_MUST_MATCH = ("encoder", "layer", "depth", "pooling", "sides", "features", "predicts_in_int8")
+_MUST_MATCH = ("encoder", "pooling", "sides", "features", "predicts_in_int8")
 
 
 class LinearChange(nn.Module):
@@ -156,18 +156,19 @@ def shrink_changes(changes: nn.Module, share: float) -> None:
             parameter.mul_(share)
 
 
-def average_weights(networks: Sequence[nn.Module]) -> dict[str, Tensor]:
+def average_weights(networks: Sequence[nn.Module], *, is_exact: bool = True) -> dict[str, Tensor]:
     """Return the weights of the networks' average.
 
     The mean of low-rank products is not the product of the factors' means, so the factors are
-    laid side by side: the rank grows, and the average is exact.
+    laid side by side: the rank grows, and the average is exact. Networks that went on from one
+    start differ so little that the factors' means will do, which keeps the rank.
     """
     states, average = [network.state_dict() for network in networks], {}
     for name in states[0]:
         parts = [state[name] for state in states]
-        if name.endswith(".down"):
+        if is_exact and name.endswith(".down"):
             average[name] = torch.cat(parts)
-        elif name.endswith(".up") and name.removesuffix("up") + "down" in states[0]:
+        elif is_exact and name.endswith(".up") and name.removesuffix("up") + "down" in states[0]:
             average[name] = torch.cat(parts, dim=1) / len(parts)
         else:
             average[name] = torch.stack(parts).mean(dim=0)
@@ -183,10 +184,25 @@ def check_start(name: str, params: Mapping[str, Any]) -> str:
     head["encoder"] = manifest["states"][head["states"]]["encoder"]
     if needed := [f"{key}: {head[key]}" for key in _MUST_MATCH if head[key] != params[key]]:
         raise DeadpanError(f"start: {name} needs {', '.join(needed)}. Set that, or remove start.")
+    top = head["layer"] + head["depth"]
+    if params["layer"] > head["layer"] or params["layer"] + params["depth"] != top:
+        raise DeadpanError(
+            f"start: {name} needs a layer of at most {head['layer']}, and a depth that ends at "
+            f"layer {top}. Set that, or remove start."
+        )
     return SHIPPED[name].name
 
 
-def load_start(name: str) -> dict[str, np.ndarray]:
-    """Read its one model's arrays."""
-    arrays = safetensors.numpy.load_file(SHIPPED[name] / f"{_HEAD}.safetensors")
-    return {key.removeprefix("0/"): array for key, array in arrays.items()}
+def load_start(name: str, depth: int) -> dict[str, np.ndarray]:
+    """Read its one model's arrays. Layers below its own get changes that do nothing yet."""
+    stored = safetensors.numpy.load_file(SHIPPED[name] / f"{_HEAD}.safetensors")
+    arrays = {key.removeprefix("0/"): array for key, array in stored.items()}
+    changes = [key.split(".", 2) for key in arrays if key.startswith("changes.")]
+    n_new = depth - len({layer for _, layer, _ in changes})
+    moved = {f"changes.{int(n) + n_new}.{part}": arrays.pop(f"changes.{n}.{part}") for _, n, part in changes}
+    width, inner, rank, _ = arrays["shape"].tolist()
+    for_int8 = any(key.endswith(".magnitudes") for key in moved)
+    for layer in range(n_new):
+        fresh = BlockChange(width, inner, rank, for_int8=for_int8).state_dict()
+        arrays |= {f"changes.{layer}.{part}": array.numpy() for part, array in fresh.items()}
+    return arrays | moved
