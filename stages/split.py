@@ -5,16 +5,18 @@ from ..features.storage import write_text
 from ..features.tables import read_table, write_table
 from ..pipeline.heads.folds import COLUMNS
 from ..pipeline.params import Params
+from ..pipeline.training.distilling import distil
 from ..pipeline.training.splits.assignment import assign_folds, assign_roles
 from .workspace import layout
 
 
 def run(params: Params) -> None:
-    """Make the folds."""
+    """Make the folds, and the rows' weights and targets."""
     corpus = Corpus.load(layout.NATURAL).without_test()
     table = read_table(layout.TRAIN_LABELS, corpus.keys)
     labels, grades = table["label"], table["grade"]
     folds = assign_roles(assign_folds(corpus, labels, params), corpus, labels, grades, params)
+    folds = distil(folds, corpus, params)
     write_table(layout.FOLDS, corpus.keys, dict(zip(COLUMNS, vars(folds).values(), strict=True)))
     # Extraction waits for this file. It never changes, so other folds rerun no extraction.
     write_text(layout.CHECKED, "The labels can be split into folds.\n")

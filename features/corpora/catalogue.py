@@ -121,7 +121,9 @@ CORPORA = {
         "The comments from Wikipedia's talk pages are model-labelled.",
     ),
     "sarc": Entry(
-        read_sarc, *_SARC, "SARC's replies were labelled by their authors' own `/s`, which is noisy."
+        read_sarc,
+        *_SARC,
+        "SARC's replies were labelled by their authors' own `/s`, which is noisy.",
     ),
     "sarc-graded": Entry(
         partial(read_graded, "sarc-graded"), *_SARC, "The replies from SARC are model-labelled."

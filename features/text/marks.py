@@ -15,7 +15,7 @@ class Mark(IntEnum):
 
     NONE = 0
     DOUBTFUL = 1
-    """A bare word and then /s, as a remark may end and a command may too."""
+    """Such as a bare word and then /s, which may end a remark or a command."""
     CLEAR = 2
 
 
@@ -23,15 +23,16 @@ _CAPITAL_INSIDE = regex.compile(r"\p{Ll}\p{Lu}")
 _CODE_ELEMENT = regex.compile(r"(?i)<code>[^<>]*+</code>")
 _CITED = regex.compile(r"""`[^`]*+`|"[^"]*+"|“[^“”]*+”|(?<!\w)'[^']{1,20}+'(?!\w)|^>.*+""")
 # A mark closes a remark. One with more of its sentence after it is being talked about.
-_CLOSES = regex.compile(r"(?:[^\w\n/*\\-]|#\w++){0,200}+(?:\n|$|\p{Lu}\p{Ll}|I\b)|[.,!?;)]| [-–—(]")
-_ENDED = regex.compile(r"(?r)(?:^|\n|[.,!?…)\p{Extended_Pictographic}\ufe0f]) *+\^*+\(?")
+_CLOSES = regex.compile(r"(?:#\w++|[^\w\n/*\\-]){0,200}+(?:\n|$|\p{Lu}\p{Ll}|I\b)|[.,!?;)]| [-–—(]")
+_ENDED = regex.compile(r"(?r)(?:\n|[.,!?…)\p{Extended_Pictographic}\ufe0f]) *\^*\(?")
 _NAMED = regex.compile(
     r"(?ri)\b(?:the|an?|no|not|without|your|add|adding|pass|use|using|hashtag|tag|flag|switch) "
 )
 # What a switch or a unit follows: a file, a path, another switch, or an amount.
 _OPERAND = regex.compile(
-    r"(?r)(?:\w\.\w{1,4}|[\\*=]\S{0,80}|(?<!\S)(?:/|--?)\w\S{0,20}|\d(?: ?\w{0,3}[Bb]| ?k?m)) "
+    r"(?r)(?:\w\.\w{1,4}|[\\=]\S{0,80}|\.\*|(?<!\S)(?:/|--?)\w\S{0,20}|\d(?: ?\w{0,3}[Bb]| ?k?m)) "
 )
+_NEXT_SWITCH = regex.compile(r",? (?:and |or )?[/-]\w")
 
 
 def find_mark(post: str) -> Mark:
@@ -47,11 +48,13 @@ def find_mark(post: str) -> Mark:
 
 def _read_tag(text: str, tag: regex.Match[str]) -> Mark:
     start, end = tag.span()
-    is_switch = tag[0].lower() == "/s"
-    if start and _ENDED.match(text, endpos=start) and (is_switch or _CLOSES.match(text, end)):
-        return Mark.CLEAR
-    if _NAMED.match(text, endpos=start) or not _CLOSES.match(text, end):
+    closes, follows_remark = _CLOSES.match(text, end), _ENDED.match(text, endpos=start)
+    if _NAMED.match(text, endpos=start):
         return Mark.NONE
-    if not is_switch:
+    if tag[0].lower() != "/s":
+        return Mark.CLEAR if closes else Mark.NONE
+    if _OPERAND.match(text, endpos=start) or _NEXT_SWITCH.match(text, end):
+        return Mark.NONE
+    if closes and follows_remark:
         return Mark.CLEAR
-    return Mark.NONE if _OPERAND.match(text, endpos=start) else Mark.DOUBTFUL
+    return Mark.DOUBTFUL if closes or follows_remark else Mark.NONE

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...features.text.sentences import MAX_LETTERS, find_sentences
+from ...features.text.own_words import find_own_words
+from ...features.text.sentences import MAX_LETTERS, Sentence, find_sentences
 from ...features.threads import Thread
 from ..params import MOST_SENTENCES, MOST_WORDS
 from .manifest import Manifest
@@ -24,13 +25,13 @@ def add_sentences(
 ) -> Predictions:
     """Score the sentences of the long posts, or of all, and apply the detector's rule if any."""
     rule, is_cut = manifest.judging.long_posts, predictions.noted["cut"].copy()
-    spans = [find_sentences(thread.response) for thread in threads]
+    sentences = [find_sentences(thread.response) for thread in threads]
     is_long = [
         bool(rule) and (cut or len(found) > MOST_SENTENCES or _count_words(thread) > MOST_WORDS)
-        for thread, found, cut in zip(threads, spans, is_cut, strict=True)
+        for thread, found, cut in zip(threads, sentences, is_cut, strict=True)
     ]
     asked = {
-        row: {span: _isolate(thread, span, len(spans[row])) for span in spans[row]}
+        row: {(s.start, s.end): _isolate(thread, s, len(sentences[row])) for s in sentences[row]}
         for row, thread in enumerate(threads)
         if for_all or is_long[row]
     }
@@ -44,7 +45,7 @@ def add_sentences(
                 wholes[row], np.array([odds for odds, _, _ in predicted.values()])
             )
             is_cut[row] = any("cut" in notes for _, _, notes in predicted.values())
-            is_cut[row] |= len(threads[row].response) > MAX_LETTERS
+            is_cut[row] |= len(_read_own(threads[row])) > MAX_LETTERS
     columns = map(np.array, zip(*table, strict=True))
     predictions = replace(
         predictions,
@@ -58,14 +59,18 @@ def add_sentences(
     )
 
 
+def _read_own(thread: Thread) -> str:
+    return find_own_words(thread.response).plain.text
+
+
 def _count_words(thread: Thread) -> int:
-    return sum(word[0].isalnum() for word in thread.response[:MAX_LETTERS].split())
+    return sum(word[0].isalnum() for word in _read_own(thread)[:MAX_LETTERS].split())
 
 
-def _isolate(thread: Thread, span: tuple[int, int], n_sentences: int) -> Thread:
+def _isolate(thread: Thread, sentence: Sentence, n_sentences: int) -> Thread:
     """Make a post of a sentence. Only a post's sole sentence keeps the conversation."""
     context = thread.context if n_sentences == 1 else ()
-    return Thread("", thread.response[slice(*span)], context, features=thread.features)
+    return Thread("", sentence.text, context, features=thread.features)
 
 
 def _predict_each(

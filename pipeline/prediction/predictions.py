@@ -9,8 +9,9 @@ import numpy as np
 
 from ...features.errors import log
 from ...features.text.language import identify_language
-from ...features.text.marks import is_marked
+from ...features.text.marks import Mark, find_mark
 from ...features.text.markup import remove_markup
+from ...features.text.own_words import find_own_words
 from ...features.threads import Thread
 from ..metrics.odds import expit
 
@@ -27,17 +28,20 @@ def note_texts(
     raw: Sequence[Thread], cleaned: Sequence[str], languages: Collection[str] | None
 ) -> dict[str, np.ndarray]:
     """Mark the posts that get each note which their text decides."""
+    marks = [find_mark(row.response) for row in raw]
     found = {
         # The first version of cleaning keeps [deleted].
         "empty": [not remove_markup(text) for text in cleaned],
         "language": [_is_foreign(row.response, languages) for row in raw],
-        "marked": [is_marked(row.response) for row in raw],
+        "marked": [mark == Mark.CLEAR for mark in marks],
+        "maybe_marked": [mark == Mark.DOUBTFUL for mark in marks],
     }
     return {name: np.array(rows, bool) for name, rows in found.items()}
 
 
-def _is_foreign(text: str, languages: Collection[str] | None) -> bool:
-    return bool(languages) and identify_language(text) not in (None, *languages)
+def _is_foreign(post: str, languages: Collection[str] | None) -> bool:
+    own = find_own_words(post).plain.text
+    return bool(languages) and identify_language(own) not in (None, *languages)
 
 
 def warn_of_notes(counts: Counter[str], n_posts: int) -> None:

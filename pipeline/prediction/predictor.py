@@ -27,8 +27,10 @@ if TYPE_CHECKING:
     from .torch_runner import TorchRunner
 
 THREADS_AT_ONCE = 512
-# The least log-odds of a post that its author marked: a probability of 0.99.
+# The least log-odds of a post that its author clearly marked: a probability of 0.99.
 _MARKED = math.log(99)
+# What a doubtful mark adds: enough for a remark that may be sarcastic, too little for a command.
+_MAYBE_MARKED = 2.0
 
 
 class _Prepared(NamedTuple):
@@ -100,12 +102,17 @@ class Predictor:
             yield self.obey_marks(predictions) if obeys_marks else predictions
 
     def obey_marks(self, predictions: Predictions) -> Predictions:
-        """Take authors at their word, if this detector does. A score must never rest on this."""
+        """Count authors' own marks, if this detector does. A score must never rest on this."""
         if not self.manifest.judging.obey_marks:
             return predictions
         lacking = np.maximum(_MARKED - sum(predictions.contributions.values()), 0)
-        contribution = lacking * predictions.noted["marked"]
-        return predictions.add_contribution("mark", contribution, self.manifest.stacker.threshold)
+        is_clear, is_doubtful = predictions.noted["marked"], predictions.noted["maybe_marked"]
+        contribution = lacking * is_clear + _MAYBE_MARKED * is_doubtful
+        weighed = predictions.add_contribution(
+            "mark", contribution, self.manifest.stacker.threshold
+        )
+        is_believed = is_clear | (is_doubtful & (weighed.probabilities >= 0.5))
+        return replace(weighed, noted=weighed.noted | {"marked": is_believed})
 
     def _predict_whole(self, prepared: _Prepared, *, with_vectors: bool = False) -> Predictions:
         _, features, responses, framed, noted = prepared

@@ -20,6 +20,7 @@ from ..prediction.folder import Contents
 from .bundling import assemble_detector, note_inherited
 from .clean import Choice, Cleaned, clean_corpus
 from .data import TrainingData, list_labels
+from .distilling import distil
 from .evaluate import make_evaluation, score_stack
 from .handcraft import handcraft
 from .head import FittedHead, check_heads, fit_head
@@ -65,6 +66,7 @@ def prepare(
     labels = list_labels(learned.threads)
     assigned = like.assigned if like else assign_folds(learned, labels, params)
     folds = assign_roles(assigned, learned, labels, list_grades(learned.threads), params)
+    folds = distil(folds, learned, params)
     features = handcraft(cleaned.natural, params)
     return Prepared(choice, cleaned, assigned, TrainingData(cleaned.styled, features, folds))
 

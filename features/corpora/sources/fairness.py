@@ -24,7 +24,9 @@ def read_fairness() -> Corpus:
     trained = [group for group in groups if group["use"] != "test"]
     corpus, draws = Corpus([], []), random.Random(0)
     for number, row in enumerate(_read_table("templates"), 1):
-        fillings = zip(draws.sample(trained, _FILLINGS), draws.sample(names, _FILLINGS), strict=True)
+        fillings = zip(
+            draws.sample(trained, _FILLINGS), draws.sample(names, _FILLINGS), strict=True
+        )
         for place, (group, name) in enumerate(fillings, 1):
             key, text = f"sentence_{number}", _fill(row["response"], group | {"name": name})
             corpus.train.append(Thread(f"{key}_{place}", text, (), row["label"] == SARCASM, key))

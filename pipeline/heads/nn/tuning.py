@@ -199,7 +199,10 @@ def load_start(name: str, depth: int) -> dict[str, np.ndarray]:
     arrays = {key.removeprefix("0/"): array for key, array in stored.items()}
     changes = [key.split(".", 2) for key in arrays if key.startswith("changes.")]
     n_new = depth - len({layer for _, layer, _ in changes})
-    moved = {f"changes.{int(n) + n_new}.{part}": arrays.pop(f"changes.{n}.{part}") for _, n, part in changes}
+    moved = {
+        f"changes.{int(n) + n_new}.{part}": arrays.pop(f"changes.{n}.{part}")
+        for _, n, part in changes
+    }
     width, inner, rank, _ = arrays["shape"].tolist()
     for_int8 = any(key.endswith(".magnitudes") for key in moved)
     for layer in range(n_new):

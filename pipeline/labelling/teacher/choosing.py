@@ -11,6 +11,7 @@ import numpy as np
 
 from ....features.chunks import split_chunks
 from ....features.text.markup import remove_markup
+from ....features.text.own_words import find_own_words
 from ....features.threads import Thread
 from ..explorer.lists import choose_worth_labelling, measure_margins
 
@@ -22,7 +23,7 @@ _CANDIDATES_A_POST, _THREADS_AT_ONCE = 5, 512
 
 def is_empty(thread: Thread) -> bool:
     """Say whether a post has nothing to grade, as with `[deleted]`."""
-    return not remove_markup(thread.response).strip()
+    return not remove_markup(find_own_words(thread.response).typed).strip()
 
 
 def draw_posts(threads: Iterable[Thread], count: int, seed: int) -> list[Thread]:

@@ -42,7 +42,7 @@ def test_ordinary_posts_are_cleaned_alike_by_both_versions(case):
         ('see <a href="x"><span>https://</span><span>a.example/b</span></a> now', "see now"),
         ("<blockquote><p>a</p><blockquote>b</blockquote>c</blockquote>Sure", "Sure"),
         ("&gt; it will be quick\n&gt;&gt; very\n\nSure it will", "Sure it will"),
-        ("> all of it\n> is quoted\nhttps://a.example", "> all of it > is quoted"),
+        ("> all of it\n> is quoted\nhttps://a.example", ""),
         (">_< ouch\n>50% agree\n>:( no", ">_< ouch >50% agree >:( no"),
         (">!he lives!< wow\nreally", "he lives wow really"),
         ("## Big news\n**so** _very_ `good` ***now***", "Big news so very good *now*"),

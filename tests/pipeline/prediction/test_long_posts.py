@@ -3,6 +3,9 @@ import math
 
 import numpy as np
 import pytest
+import regex
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.special import logit
 
 from deadpan.features.text import sentences
@@ -115,3 +118,43 @@ def test_features_that_nothing_reads_are_not_computed(encoders, monkeypatch):
         found = detector.predict_proba(posts)
     monkeypatch.setattr(type(detector._predictor.manifest), "reads_features", True)
     np.testing.assert_array_equal(found, detector.predict_proba(posts))
+
+
+def test_a_doubtful_mark_is_weighed_and_one_in_a_quotation_is_not(thorough):
+    posts = [f"{PLAIN[0][:-1]} /s", f"> Sure. /s\n{PLAIN[0]}", f"{PLAIN[0]} /s"]
+    doubtful, quoted, clear = Detector.load(thorough).explain(posts)
+    assert (doubtful["mark"], quoted["mark"]) == (2, 0)
+    assert sum(clear.values()) == pytest.approx(logit(0.99))
+
+
+def test_a_quotation_adds_neither_a_sentence_nor_length(thorough):
+    own, quoted = " ".join(PLAIN[:2]), f"{TICKET} {SARCASTIC}"
+    posts = [own, f"&gt; {quoted}\n\n{own}", f"<blockquote>{quoted}</blockquote>{own}"]
+    found = Detector.load(thorough).predict_proba(posts)
+    np.testing.assert_allclose(found, found[0], atol=1e-6)
+
+
+def test_any_text_is_predicted_with_right_offsets(thorough):
+    detector = Detector.load(thorough)
+    pieces = ["B\u00a0.", ". ", "\n", "\r\n> ", "&gt;", "&amp;", "<p>", "```", "\\n", " /s", ":("]
+    pieces += ["\u034f", "\u200d", "\ud800", "\n-- \n", "On 1 May 2026, A wrote:\n", SARCASTIC]
+    texts = st.lists(st.sampled_from(pieces) | st.text(st.characters()), max_size=12).map("".join)
+
+    @settings(max_examples=30)
+    @given(st.lists(texts, min_size=8, max_size=8))
+    def check(posts):
+        results = zip(detector.explain_sentences(posts), detector.explain_words(posts), strict=True)
+        for post, (found, words) in zip(posts, results, strict=True):
+            assert [word for word, _ in words] == post.split()
+            own = {(start, end): text for start, end, text in sentences.find_sentences(post)}
+            edges = [edge for sentence in found for edge in (sentence["start"], sentence["end"])]
+            assert edges == sorted(edges) and all(0 <= edge <= len(post) for edge in edges)
+            for start, end in zip(edges[::2], edges[1::2], strict=True):
+                if not set(typed := post[start:end]) & set("&<\\"):
+                    assert list_letters(typed) == list_letters(own[start, end])
+
+    check()
+
+
+def list_letters(text):
+    return regex.findall(r"(?!\p{Default_Ignorable_Code_Point})[\p{L}\p{N}]", text)
