@@ -10,7 +10,6 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...features.corpora.drawn import read_drawn
 from ...features.errors import DeadpanError, log
 from ...features.reading.options import Reading
 from ...features.reading.reader import STDIN, Row, open_source, read_rows
@@ -220,9 +219,7 @@ def _open_file_posts(
 
     title = ", ".join("standard input" if n == STDIN else Path(n).name for n in args.file)
     origin = describe_file_page(args, predictor.contents, hints)
-    own, others = (
-        [(row.thread, read_drawn(row)) for row in each if has_answer(row)] for each in (rows, saved)
-    )
+    own, others = ([row for row in each if has_answer(row)] for each in (rows, saved))
     with predict_posts(
         title, origin, [row.thread for row in rows], predictor, args.max_rows
     ) as posts:

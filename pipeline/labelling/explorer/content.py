@@ -162,6 +162,7 @@ def gather_content(
         "words": {places[row]: found for row, found in words.items()},
         "wordSeconds": word_seconds,
         "wordsFailure": words_failure,
+        "sample": posts.sample,
         "marks": posts.marks,
         "given": posts.given,
     }

@@ -10,6 +10,7 @@ import numpy as np
 
 from ....features.chunks import show_progress, split_chunks
 from ....features.corpora.corpus import Corpus
+from ....features.corpora.drawn import hash_sample
 from ....features.encoding.state_set import Compute
 from ....features.states.extraction import extract
 from ....features.states.hdf5 import open_states
@@ -60,6 +61,7 @@ def predict_posts(
             layers={name: Layers(opened, places) for name, opened in states.items()},
             label_names=predictor.manifest.label_names,
             n_unread=len(threads) - len(raw),
+            sample=hash_sample(threads),
             notes=dict(enumerate(notes)),
             sentences=dict(
                 enumerate(each for predictions in chunks for each in predictions.sentences)

@@ -8,14 +8,14 @@ import numpy as np
 
 from ....features.corpora.corpus import TRAIN, Key
 from ....features.corpora.corrections import POST, find_lines, name_post
+from ....features.corpora.drawn import SAMPLE, read_drawn, read_sample
+from ....features.reading.reader import Row
 from ....features.states.hdf5 import States
 from ....features.threads import Thread
 
 NEW = "new"
 """The split of a file's posts."""
 _ROWS_AT_ONCE = 1024
-Answer = tuple[Thread, str | None]
-"""A post with a label or a grade, and how it was drawn, if that is known."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,8 @@ class Posts:
     layers: Mapping[str, Layers]
     n_unread: int = 0
     """A file's posts that were left out before any was judged."""
+    sample: str | None = None
+    """The hash of all of a file's posts, which its random labels carry."""
     label_names: Sequence[str] | None = None
     notes: Mapping[int, Sequence[str]] = field(default_factory=dict)
     """A prediction's notes, and "learned" where the detector has learned from the row."""
@@ -116,26 +118,28 @@ def standardize(states: np.ndarray) -> np.ndarray:
     return np.asarray(normalize(scaled, copy=False))
 
 
-def add_labels(posts: Posts, own: Sequence[Answer], saved: Sequence[Answer]) -> Posts:
+def add_labels(posts: Posts, own: Sequence[Row], saved: Sequence[Row]) -> Posts:
     """Lay saved labels over those of the posts' own file, matching them by text."""
-    known = {(name_post(row), row.label, drawn) for row, drawn in own}
-    news = [(row, drawn) for row, drawn in saved if (name_post(row), row.label, drawn) not in known]
-    marks = [(row, drawn) for row, drawn in news if row.label is not None]
-    grades = [(row, drawn) for row, drawn in news if row.label is None]
-    labels = {name_post(row): row.label for row, _ in marks}
+    known = {(name_post(row.thread), row.thread.label, read_drawn(row)) for row in own}
+    news = [r for r in saved if (name_post(r.thread), r.thread.label, read_drawn(r)) not in known]
+    marks = [row for row in news if row.thread.label is not None]
+    grades = [row for row in news if row.thread.label is None]
+    labels = {name_post(row.thread): row.thread.label for row in marks}
     raw = [replace(row, label=labels.get(name_post(row), row.label)) for row in posts.raw]
     return replace(
         posts,
         raw=raw,
         uncorrected={n: row.label for n, row in enumerate(posts.raw) if row.label != raw[n].label},
-        marks=[_describe_answer(*answer) for answer in marks],
-        given=[_describe_answer(*answer) for answer in (*own, *grades)],
+        marks=[_describe_answer(answer) for answer in marks],
+        given=[_describe_answer(answer) for answer in (*own, *grades)],
     )
 
 
-def _describe_answer(row: Thread, drawn: str | None) -> dict[str, Any]:
+def _describe_answer(answer: Row) -> dict[str, Any]:
+    row, sample = answer.thread, read_sample(answer)
     line = {**dict(row.features), "id": row.id, "text": row.response, "context": row.context}
-    line |= {"label": None if row.label is None else int(row.label), "drawn": drawn}
+    line |= {"label": None if row.label is None else int(row.label), "drawn": read_drawn(answer)}
+    line |= {SAMPLE: sample} if sample else {}
     return line | ({} if row.grade is None else {"grade": row.grade, "teacher": row.teacher})
 
 

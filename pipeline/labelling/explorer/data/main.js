@@ -30,7 +30,7 @@ function showViews() {
   for (const view of Object.keys(VIEWS)) find(`count-${view}`)?.replaceChildren(` ${number(listRows(view).length)}`);
   const [nShown, nAll] = [listRows(state.view).length, content.nListed[state.view]];
   const cut = nShown < nAll ? ` These are the first ${number(nShown)} of ${number(nAll)} among all rows.` : "";
-  const nDrawn = [...state.marks.values()].filter((line) => line.drawn === "random" && line.label !== null).length;
+  const nDrawn = [...state.marks.values()].filter((line) => line.sample === content.sample && line.label !== null).length;
   find("view-note").textContent = VIEWS[state.view][1] + cut + (state.view === "random" ? ` Labelled so far: ${number(nDrawn)}.` : "");
 }
 

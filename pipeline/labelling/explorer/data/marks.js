@@ -69,11 +69,11 @@ function mark(row, label) {
   if (label === null || (content.isWorkspace && label === row.firstLabel)) {
     changeMarks([[row.key, null]]);
   } else if (state.view === "random" && state.offered.random.includes(row)) {
-    changeMarks([...listPassedOver(row), [row.key, { ...describeRow(row), label, drawn: "random" }]]);
+    changeMarks([...listPassedOver(row), [row.key, { ...describeRow(row), label, drawn: "random", sample: content.sample }]]);
   } else {
     const isPicked = ["worthLabelling", "mistakes"].includes(state.view) && listRows(state.view).includes(row);
     const earlier = [state.marks, given].map((lines) => lines.get(row.key)).find((line) => line && line.label !== null);
-    changeMarks([[row.key, { ...describeRow(row), label, drawn: earlier ? earlier.drawn : isPicked ? "picked" : "browsed" }]]);
+    changeMarks([[row.key, { ...describeRow(row), label, drawn: earlier ? earlier.drawn : isPicked ? "picked" : "browsed", sample: earlier?.sample }]]);
   }
 }
 
@@ -81,8 +81,8 @@ function mark(row, label) {
 function listPassedOver(row) {
   const met = content.lists.random.slice(0, content.lists.random.indexOf(row.place)).map((place) => rows[place]);
   return met
-    .filter((other) => isLabelled(other) && state.marks.get(other.key)?.drawn !== "random")
-    .map((other) => [other.key, { ...describeRow(other), label: markOf(other) ?? other.firstLabel, drawn: "random" }]);
+    .filter((other) => isLabelled(other) && state.marks.get(other.key)?.sample !== content.sample)
+    .map((other) => [other.key, { ...describeRow(other), label: markOf(other) ?? other.firstLabel, drawn: "random", sample: content.sample }]);
 }
 
 /**
