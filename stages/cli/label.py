@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...features.chunks import show_progress
-from ...features.corpora.drawn import PICKED, RANDOM, is_picked, read_drawn
+from ...features.corpora.drawn import PICKED, RANDOM, read_drawn
 from ...features.errors import DeadpanError, log
 from ...features.reading.options import Reading
 from ...features.reading.reader import Source, open_source, read_rows
@@ -60,12 +60,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_number("--seed", 0, 0, "of the random sample")
     add(
         "--key-variable",
-        default="OPENAI_API_KEY",
         metavar="NAME",
-        help="the environment variable that holds the server's key; default: OPENAI_API_KEY",
+        help="the environment variable that holds the server's key; default: OPENAI_API_KEY "
+        "for OpenAI's own address, and no key for any other",
     )
     add_number("--parallel", 1, 8, "requests at a time")
-    add_number("--max-tokens", 1, 16, "the longest answer; a model that reasons needs thousands")
+    add_number("--max-tokens", 1, 4096, "the longest answer, with any thinking before it")
     add_number("--timeout", 1, 120, "seconds to wait for an answer")
     add_number("--retries", 0, 4, "further tries of a request that fails")
     add_detector_flags(parser)
@@ -89,7 +89,7 @@ def run(args: Namespace) -> None:
     try:
         with (
             closing(teacher),
-            closing(KeptAnswers(args.max_tokens)) as kept,
+            closing(KeptAnswers()) as kept,
             closing(Worklist()) as work,
         ):
             has_labels = _list_work(args, teacher, kept, work)
@@ -170,21 +170,11 @@ def _choose_posts(args: Namespace, source: Source) -> Iterable[tuple[Thread, str
     if source.reading.label_column is None:
         refuse_predictions(first, source.name)
     rows = chain(first, rows)
-    if not args.max_posts:
-        return ((row.thread, read_drawn(row) or RANDOM) for row in rows)
     if args.pick == "unsure":
         threads = _read_again(source, sum(1 for _ in rows))
         return [(t, PICKED) for t in pick_posts(threads, args.max_posts, load_predictor(args))]
-    not_random: dict[Thread, str | None] = {}
-
-    def list_threads() -> Iterator[Thread]:
-        for row in rows:
-            if is_picked(row):
-                not_random[row.thread] = read_drawn(row)
-            yield row.thread
-
-    sample = draw_posts(list_threads(), args.max_posts, args.seed)
-    return [(thread, not_random.get(thread, RANDOM)) for thread in sample]
+    chosen = draw_posts(rows, args.max_posts, args.seed) if args.max_posts else rows
+    return ((row.thread, read_drawn(row) or RANDOM) for row in chosen)
 
 
 def _read_again(source: Source, n_posts: int) -> Iterator[Thread]:
@@ -212,7 +202,6 @@ def _grade(
     def list_records() -> Iterator[dict[str, Any]]:
         for key, held in work.list_posts():
             answer = kept.find(key) if key else None
-            tally.add(answer, held["label"], is_empty=key is None)
             grade = None if answer is None or answer.grade is None else round(answer.grade, 6)
             record = {
                 **held["post"],
@@ -228,13 +217,15 @@ def _grade(
         asking.ask_all(work, args.parallel)
         if asking.n_read or asking.n_written:
             log.info(f"{asking.n_read:,} tokens were read, and {asking.n_written:,} written.")
-        file.writelines(map(format_line, list_records()))
-        if tally.counts["failed"] and tally.counts.keys() <= {"failed", "empty"}:
+        for key, held in work.list_posts():
+            tally.add(kept.find(key) if key else None, held["label"], is_empty=key is None)
+        tally.report(asking.last_miss)
+        if not tally.counts["graded"]:
             raise DeadpanError(
-                f"no post got an answer. The last time, {asking.last_failure}.\n"
-                "Check --url and --teacher, and run the same command again."
+                "no post has a grade, so nothing was written.\n"
+                "Put right what is named above, or choose another --teacher."
             )
-    tally.report(asking.last_failure)
+        file.writelines(map(format_line, list_records()))
 
 
 def _read_number(least: int) -> Callable[[str], int]:

@@ -65,6 +65,8 @@ class Row:
     """The label as the file spells it."""
     is_skipped: bool = False
     """Whether annotators skipped it or tied on it."""
+    has_own_id: bool = True
+    """If not, its id is its number in the file."""
 
 
 def read_rows(source: Source, labels: Labels) -> Iterator[Row]:
@@ -155,10 +157,12 @@ def _read_part(
         given = {"group": group, "grade": found.grade, "teacher": found.teacher}
         given |= _read_extras(post, extras)
         own_id = part.read_id(post)
-        own_id = str(counts["posts"]) if own_id is None else own_id
-        thread = Thread(own_id, part.read_text(post), context, found.label, **given)
+        name = str(counts["posts"]) if own_id is None else own_id
+        thread = Thread(name, part.read_text(post), context, found.label, **given)
         counts["rows"] += 1
-        yield Row(thread, post.where, post.fields, found.name, bool(found.excuse))
+        yield Row(
+            thread, post.where, post.fields, found.name, bool(found.excuse), own_id is not None
+        )
     counts["others"] += part.n_others
 
 

@@ -6,10 +6,10 @@ from itertools import islice
 from ....features.chunks import show_progress
 from ....features.errors import DeadpanError
 from .bookkeeping import KeptAnswers, Worklist
-from .client import Failure, Teacher
+from .client import Teacher
 from .prompting import TeacherAnswer
 
-_MOST_FAILURES_IN_A_ROW = 20
+_TRIAL_POSTS, _MOST_FAILURES_IN_A_ROW = 5, 20
 
 
 class Asking:
@@ -17,18 +17,19 @@ class Asking:
 
     def __init__(self, teacher: Teacher, kept: KeptAnswers) -> None:
         self._teacher, self._kept = teacher, kept
-        self.n_answers = self.n_read = self.n_written = self._n_failures_in_a_row = 0
-        self.last_failure = ""
+        self.n_read = self.n_written = self._n_misses_in_a_row = 0
+        self.last_miss, self._has_graded = "", False
 
     def ask_all(self, work: Worklist, n_at_once: int) -> None:
         """Ask every open question. An answer is kept before the next request takes its place."""
         questions = work.list_questions()
-        running: dict[Future[TeacherAnswer | Failure], bytes] = {}
-        # The first goes alone, so that a wrong key or address costs one request.
-        n_allowed, bar = 1, show_progress("label", work.n_questions, "posts")
+        running: dict[Future[TeacherAnswer], bytes] = {}
+        bar = show_progress("label", work.n_questions, "posts")
         with ThreadPoolExecutor(n_at_once) as pool, bar:
             try:
                 while True:
+                    # Posts go alone until one is graded, so that a mistake costs few requests.
+                    n_allowed = n_at_once if self._has_graded else 1
                     for key, question in islice(questions, n_allowed - len(running)):
                         running[pool.submit(self._teacher.ask, question)] = key
                     if not running:
@@ -39,7 +40,6 @@ class Asking:
                         bar.set_postfix_str(f"{self.n_read + self.n_written:,} tokens", False)
                         bar.update()
                     self._give_up_if_failing()
-                    n_allowed = n_at_once
             finally:
                 # After an error or Ctrl-C, the answers on their way have still been paid for.
                 self._teacher.stop()
@@ -47,23 +47,31 @@ class Asking:
                     if not future.exception():
                         self._keep(key, future.result())
 
-    def _keep(self, key: bytes, result: TeacherAnswer | Failure) -> None:
-        if isinstance(result, Failure):
+    def _keep(self, key: bytes, answer: TeacherAnswer) -> None:
+        self.n_read += answer.n_read
+        self.n_written += answer.n_written
+        if answer.outcome == "failed":
             # A post that failed before may be at fault itself, and says nothing of the server.
-            self._n_failures_in_a_row += not self._kept.has_failed(key)
+            self._n_misses_in_a_row += not self._kept.has_failed(key)
             self._kept.add_failure(key)
-            self.last_failure = result.reason
+            self.last_miss = answer.text
             return
-        self._kept.add(key, result)
-        self._n_failures_in_a_row = 0
-        self.n_answers += 1
-        self.n_read += result.n_read
-        self.n_written += result.n_written
+        self._kept.add(key, answer)
+        self._has_graded |= answer.outcome == "graded"
+        if self._has_graded:
+            self._n_misses_in_a_row = 0
+        else:
+            self._n_misses_in_a_row += 1
+            self.last_miss = (
+                f"the model gave no digit, but {answer.text!r}. Choose another model, or give "
+                "other --instructions"
+            )
 
     def _give_up_if_failing(self) -> None:
-        if self._n_failures_in_a_row >= _MOST_FAILURES_IN_A_ROW:
+        most = _MOST_FAILURES_IN_A_ROW if self._has_graded else _TRIAL_POSTS
+        if self._n_misses_in_a_row >= most:
             raise DeadpanError(
-                f"{self._n_failures_in_a_row} requests in a row failed. The last time, "
-                f"{self.last_failure}.\nPut that right, and run the same command again: the "
-                "answers so far are kept."
+                f"{self._n_misses_in_a_row} posts in a row got no grade, so the rest were not "
+                f"sent. The last time, {self.last_miss}.\nPut that right, and run the command "
+                "again: the answers so far are kept."
             )

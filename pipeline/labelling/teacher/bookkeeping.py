@@ -30,9 +30,8 @@ _ENOUGH_TO_TELL = 20
 _REASONS = {
     "empty": "were empty, and not sent",
     "refused": "were refused",
-    "cut": "got an answer that was cut off: raise --max-tokens",
     "no_grade": "got an answer that is no digit from 0 to 9",
-    "failed": "got no answer: run the same command again to ask for those alone",
+    "failed": "got no whole answer: run the same command again to ask for those alone",
 }
 
 
@@ -44,24 +43,27 @@ def find_answers() -> Path:
 class KeptAnswers:
     """Answers by the hash of their question. Each is committed alone, so a kill loses none."""
 
-    def __init__(self, max_tokens: int) -> None:
+    def __init__(self) -> None:
         find_answers().parent.mkdir(parents=True, exist_ok=True)
-        self._max_tokens = max_tokens
         self._database = sqlite3.connect(find_answers(), timeout=60, isolation_level=None)
         self._database.executescript(_ANSWERS)
 
     def find(self, key: bytes) -> TeacherAnswer | None:
-        """Return the kept answer, unless it was cut off by a lower limit than today's."""
+        """Return the kept answer, if it is whole.
+
+        A row that records a `max_tokens` was kept without that check, and so is checked here.
+        """
         found = self._database.execute(
-            "SELECT outcome, grade, text, n_read, n_written FROM answers "
-            "WHERE key = ? AND (outcome != 'cut' OR max_tokens >= ?)",
-            (key, self._max_tokens),
+            "SELECT outcome, grade, text, n_read, n_written FROM answers WHERE key = ? AND ("
+            "max_tokens IS NULL OR outcome = 'refused' "
+            "OR outcome != 'cut' AND text != '' AND n_written < max_tokens)",
+            (key,),
         ).fetchone()
         return TeacherAnswer(*found) if found else None
 
     def add(self, key: bytes, answer: TeacherAnswer) -> None:
-        """Keep an answer."""
-        values = (key, self._max_tokens, *astuple(answer))
+        """Keep a whole answer."""
+        values = (key, None, *astuple(answer))
         self._database.execute("REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?)", values)
 
     def add_failure(self, key: bytes) -> None:

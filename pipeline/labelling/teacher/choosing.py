@@ -3,6 +3,7 @@
 import hashlib
 import heapq
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import tee
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ....features.chunks import split_chunks
+from ....features.reading.reader import Row
 from ....features.text.markup import remove_markup
 from ....features.text.own_words import find_own_words
 from ....features.threads import Thread
@@ -26,14 +28,21 @@ def is_empty(thread: Thread) -> bool:
     return not remove_markup(find_own_words(thread.response).typed).strip()
 
 
-def draw_posts(threads: Iterable[Thread], count: int, seed: int) -> list[Thread]:
-    """Draw a random sample by hash, so that a higher count only adds posts. Order is kept."""
+def draw_posts(rows: Iterable[Row], count: int, seed: int) -> list[Row]:
+    """Draw a random sample by hash, in which a post's place in its file plays no part."""
+    n_copies = Counter[int]()
 
-    def draw_lot(pair: tuple[int, Thread]) -> bytes:
-        return hashlib.sha256(json.dumps([seed, pair[1].id, pair[1].response]).encode()).digest()
+    def draw_lot(pair: tuple[int, Row]) -> bytes:
+        row, thread = pair[1], pair[1].thread
+        name: object = thread.id
+        if not row.has_own_id:
+            # Each copy draws its own lot, so that a text is as likely to be drawn as it is common.
+            n_copies[content := hash((thread.context, thread.response))] += 1
+            name = thread.context, n_copies[content]
+        return hashlib.sha256(json.dumps([seed, name, thread.response]).encode()).digest()
 
-    posts = ((place, thread) for place, thread in enumerate(threads) if not is_empty(thread))
-    return [thread for _, thread in sorted(heapq.nsmallest(count, posts, key=draw_lot))]
+    posts = ((place, row) for place, row in enumerate(rows) if not is_empty(row.thread))
+    return [row for _, row in sorted(heapq.nsmallest(count, posts, key=draw_lot))]
 
 
 def pick_posts(threads: Iterable[Thread], count: int, predictor: "Predictor") -> list[Thread]:

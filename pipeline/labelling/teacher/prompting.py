@@ -28,10 +28,15 @@ MAX_POST, MAX_TURN = 4000, 1000
 # Servers read these as the marks between messages, even inside one.
 _CHAT_MARK = re.compile(r"<(?=[|｜]|/?s>|<?/?SYS>|\w+_of_turn>|/?think>)|\[(?=/?INST]|/?SYSTEM_)")
 TOP_GRADE = 9
-Outcome = Literal["graded", "refused", "cut", "no_grade"]
+Outcome = Literal["graded", "refused", "no_grade", "cut", "failed"]
+# How servers say that a model had finished, or had run out of room.
+_FINISHED = ("", "stop", "eos", "eos_token", "end_turn", "stop_sequence")
+_CUT_OFF = ("length", "max_tokens", "model_length")
 _END_OF_THOUGHT = "</think>"
 # The whole first line must be the grade: "10", "7 of 10" and "3 reasons why" are none.
+# Nor is a "1." that starts a list.
 _GRADE = re.compile(
+    r"(?![*(]*1[.)][\s*]*\n)"
     r"[\s*`\"'(\[]*+(?:(?:the )?(?:post's )?(?:grade|score|rating|answer)(?: is)?[:\s*`\"'(\[]*+)?"
     r"([0-9])(?:/9)?[ \t\r.*`\"')\]]*+(?:\n|$)",
     re.IGNORECASE,
@@ -72,18 +77,24 @@ class TeacherAnswer:
     grade: float | None
     """From 0 to 1."""
     text: str
+    """The start of what it wrote, or why the request failed."""
     n_read: int = 0
     n_written: int = 0
     """The tokens of the question and of the answer, where the server counts them."""
 
 
+class _Part(BaseModel):
+    type: str
+    text: str = ""
+
+
 class _Message(BaseModel):
-    content: str | None = None
+    content: str | list[_Part] | None = None
     refusal: str | None = None
 
 
 class _Choice(BaseModel):
-    message: _Message
+    message: _Message | None = None
     finish_reason: str | None = None
     # Checked apart, since the digit stands if these are odd.
     logprobs: Any = None
@@ -113,20 +124,26 @@ class _Tokens(BaseModel):
 
 
 def read_answer(body: str) -> TeacherAnswer | None:
-    """Read a chat completion, or return None if this is none."""
+    """Read a chat completion, or return None if this is none, is empty or broke off."""
     try:
         reply = _Reply.model_validate_json(body)
     except ValidationError:
         return None
     choice, usage = reply.choices[0], reply.usage or _Usage()
     cost = usage.prompt_tokens or 0, usage.completion_tokens or 0
-    text = (choice.message.content or "").rpartition(_END_OF_THOUGHT)[2].strip()
-    if choice.message.refusal or choice.finish_reason == "content_filter":
-        return TeacherAnswer("refused", None, choice.message.refusal or text, *cost)
+    message, ending = choice.message or _Message(), (choice.finish_reason or "").lower()
+    content = message.content or ""
+    if not isinstance(content, str):
+        content = "".join(part.text for part in content if part.type == "text")
+    text = content.rpartition(_END_OF_THOUGHT)[2].strip()
+    if message.refusal or ending.startswith("content_filter"):
+        return TeacherAnswer("refused", None, message.refusal or text, *cost)
+    if ending in _CUT_OFF:
+        return TeacherAnswer("cut", None, text, *cost)
+    if ending not in _FINISHED or not text:
+        return None
     if not (found := _GRADE.match(text)):
-        return TeacherAnswer(
-            "cut" if choice.finish_reason == "length" else "no_grade", None, text, *cost
-        )
+        return TeacherAnswer("no_grade", None, text, *cost)
     chances = _find_chances(choice.logprobs, text, found.start(1)) or {int(found[1]): 1.0}
     expected = sum(digit * chance for digit, chance in chances.items()) / sum(chances.values())
     return TeacherAnswer("graded", expected / TOP_GRADE, text, *cost)

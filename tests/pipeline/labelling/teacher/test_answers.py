@@ -28,8 +28,9 @@ def test_a_digit_is_read_however_it_is_dressed(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["10", "6.5", "-6", "6/10", "6 or 7", "0-9", "3 reasons why", "I can't say 5", "", None, "٣"],
-)
+    ["10", "6.5", "-6", "6/10", "6 or 7", "0-9", "3 reasons why", "I can't say 5", "٣",
+     "1.\nFirst I look at the tone.\n2.\nThen I answer 8."],
+)  # fmt: skip
 def test_anything_else_is_no_grade(text):
     assert (read(text).outcome, read(text).grade) == ("no_grade", None)
 
@@ -38,6 +39,23 @@ def test_refusals_and_cut_answers_are_told_apart():
     assert read(None, refusal="I won't.").outcome == "refused"
     assert read("5", "content_filter").outcome == "refused"
     assert read("<think>Perhaps\n5", "length").outcome == "cut"
+    assert read("1.\nFirst I look at the tone", "length").outcome == "cut"
+    assert read("7\nOr rather", "length").outcome == "cut"
+    blocked = {"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}
+    assert read_answer(json.dumps(blocked)).outcome == "refused"
+
+
+@pytest.mark.parametrize(
+    ("text", "ending"),
+    [("", "stop"), (None, "stop"), ("", "error"), ("7", "error"), ("7", "abort")],
+)
+def test_a_reply_that_is_empty_or_broke_off_is_no_answer(text, ending):
+    assert read(text, ending) is None
+
+
+def test_content_in_parts_is_read_without_its_thoughts():
+    parts = [{"type": "thinking", "text": "3?"}, {"type": "text", "text": "1."}]
+    assert read(parts).grade == pytest.approx(1 / 9)
 
 
 @pytest.mark.parametrize("body", ["", "<html>", "[]", '{"choices": []}', '{"choices": [{}]}'])
