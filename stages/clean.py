@@ -25,7 +25,11 @@ def run(params: Params) -> None:
         unlabelled = refill(corpus, [replace(drop_grade(t), label=None) for t in corpus.threads])
         replace(unlabelled, corrections={}).save(path)
     learned, tested = rows.without_test(), Corpus([], rows.test)
-    labels = {"label": list_labels(learned.threads), "grade": list_grades(learned.threads)}
+    labels = {
+        "label": list_labels(learned.threads),
+        "grade": list_grades(learned.threads),
+        "is_corrected": np.array([key in rows.corrections for key in learned.keys], bool),
+    }
     write_table(layout.TRAIN_LABELS, learned.keys, labels)
     test_labels = {
         "label": list_labels(rows.test),

@@ -1,5 +1,8 @@
 """The split stage: the shared folds, which check the labels before any encoding."""
 
+from dataclasses import replace
+from itertools import compress
+
 from ..features.corpora.corpus import Corpus
 from ..features.storage import write_text
 from ..features.tables import read_table, write_table
@@ -15,6 +18,8 @@ def run(params: Params) -> None:
     corpus = Corpus.load(layout.NATURAL).without_test()
     table = read_table(layout.TRAIN_LABELS, corpus.keys)
     labels, grades = table["label"], table["grade"]
+    corrections = compress(zip(corpus.keys, labels.tolist(), strict=True), table["is_corrected"])
+    corpus = replace(corpus, corrections=dict(corrections))
     folds = assign_roles(assign_folds(corpus, labels, params), corpus, labels, grades, params)
     folds = distil(folds, corpus, params)
     write_table(layout.FOLDS, corpus.keys, dict(zip(COLUMNS, vars(folds).values(), strict=True)))

@@ -69,8 +69,14 @@ def decide_out_of_fold(
     folds: Folds, probabilities: np.ndarray, rule: ThresholdParams = MACRO_F1
 ) -> np.ndarray:
     """Decide each fold's rows by a threshold chosen on the other folds."""
-    decisions = np.empty(len(probabilities), bool)
+    return probabilities >= choose_out_of_fold(folds, probabilities, rule)
+
+
+def choose_out_of_fold(
+    folds: Folds, probabilities: np.ndarray, rule: ThresholdParams
+) -> np.ndarray:
+    """Give each row the threshold that the other folds choose."""
+    thresholds = np.empty(len(probabilities))
     for training, held_out in folds:
-        threshold = apply_rule(folds.take(training), probabilities[training], rule)
-        decisions[held_out] = probabilities[held_out] >= threshold
-    return decisions
+        thresholds[held_out] = apply_rule(folds.take(training), probabilities[training], rule)
+    return thresholds

@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 import numpy as np
 
 from ....features.corpora.augmentation import SECOND, SHORTENED
-from ....features.corpora.corpus import Corpus
+from ....features.corpora.corpus import TRAIN, Corpus
 from ....features.corpora.groups import group_as_version_1, group_threads
 from ....features.corpora.options import CorpusParams
 from ....features.errors import DeadpanError, log
@@ -39,7 +39,8 @@ def assign_rows(
         numbers = make_folds(labels, groups, split.folds, seed, strata).folds
         _warn_if_uneven(numbers, groups)
     if split.by == "corpus" or any(row.fold for row in rows):
-        _check_given(numbers, labels, groups)
+        _require_spread(numbers, labels)
+        _warn_if_spanning(numbers, groups)
     return replace(Folds.of(labels, groups, numbers), parts=parts)
 
 
@@ -92,13 +93,16 @@ def _follow_user(rows: Sequence[Thread]) -> np.ndarray:
     return np.array([numbers[str(row.fold)] for row in rows])
 
 
-def _check_given(numbers: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> None:
+def _require_spread(numbers: np.ndarray, labels: np.ndarray) -> None:
     for label, name in ((True, "sarcastic"), (False, "not sarcastic")):
         if (n_folds := len(np.unique(numbers[labels == label]))) < 3:
             raise DeadpanError(
                 f"rows that are {name} are in {n_folds} fold(s), and the stacker needs three.\n"
                 "Give more folds, or more corpora, that have both classes."
             )
+
+
+def _warn_if_spanning(numbers: np.ndarray, groups: np.ndarray) -> None:
     n_spanned = np.bincount(np.unique(np.column_stack([groups, numbers]), axis=0)[:, 0])
     if n_rows := (n_spanned[groups] > 1).sum():
         log.warning(f"{n_rows} rows share a group or a text with a row of another fold.")
@@ -169,9 +173,18 @@ def add_extra_rows(
 
 
 def assign_folds(corpus: Corpus, labels: np.ndarray, params: Params) -> Folds:
-    """Make the training rows' folds, which extra rows never change."""
-    rows = corpus.train
-    return assign_rows(rows, labels[: len(rows)], params.corpus, params.split, params.split_seed)
+    """Make the training rows' folds, which extra rows and corrections never change."""
+    first = _undo_corrections(corpus, labels)
+    folds = assign_rows(corpus.train, first, params.corpus, params.split, params.split_seed)
+    corrected = labels[: len(corpus.train)]
+    _require_spread(folds.folds, corrected)
+    return replace(Folds.of(corrected, folds.groups, folds.folds), parts=folds.parts)
+
+
+def _undo_corrections(corpus: Corpus, labels: np.ndarray) -> np.ndarray:
+    """Give the training rows' first labels, by which folds are drawn so that runs compare."""
+    is_corrected = [(TRAIN, row.id) in corpus.corrections for row in corpus.train]
+    return labels[: len(corpus.train)] ^ np.array(is_corrected, bool)
 
 
 def assign_roles(
@@ -189,7 +202,9 @@ def assign_roles(
     weights = weigh_rows(rows, np.concatenate([folds.targets, extra.targets]), params.corpus)
     weights[[row.corpus == SECOND for row in rows]] = params.augment.corpus_weight
     folds = replace(folds, weights=weights[:n_train])
-    folds = halve(folds, params.split_seed) if params.split.halves else folds
+    if params.split.halves:
+        first = replace(folds, labels=_undo_corrections(corpus, labels))
+        folds = replace(halve(first, params.split_seed), labels=folds.labels)
     if not corpus.extra:
         return folds
     groups = group_rows(rows, params.corpus, params.split.version)

@@ -4,7 +4,10 @@ import json
 import shutil
 from dataclasses import replace
 
-from helpers import make_threads, make_workspace, read_csv, run_stages
+from deadpan.pipeline.analysis.report import findings
+from deadpan.pipeline.analysis.report.ablation import Ablation
+from deadpan.pipeline.metrics.bootstrap import Estimate
+from helpers import make_threads, make_workspace, read_csv, run_stages, succeed
 
 POST = "didn’t </p><script>document.title = 'ran'</script><img src=x onerror=alert(1)> {{ 7 * 7 }}"
 
@@ -38,6 +41,17 @@ def test_the_page_needs_nothing_else_and_agrees_with_the_metrics(browser, worksp
     assert cells == [str(pairs.count((a, b))) for a in (True, False) for b in (True, False)]
     assert page.locator(".mistake").count() == sum(a != b for a, b in pairs)
     assert "genius" in page.inner_text("#giveaways")
+
+
+def test_the_summary_names_only_a_head_that_clearly_hurts(workspace, tmp_path, monkeypatch):
+    losses = {"head noisy": Estimate(-0.04, -0.07, -0.01), "head idle": Estimate(-0.01, -0.03, 0)}
+    parts = [Ablation(name, loss, 1, 0, False) for name, loss in losses.items()]
+    monkeypatch.setattr(findings, "ablate", lambda *_: parts)
+    monkeypatch.chdir(shutil.copytree(workspace, tmp_path / "copy", symlinks=True))
+    succeed("stage", "evaluate")
+    page = (tmp_path / "copy/outputs/report.html").read_text("utf-8")
+    assert "without head noisy.</b> Cross-validation gains 0.040 of F1 (0.010 to 0.070)." in page
+    assert "better without head idle" not in page
 
 
 def test_a_post_with_a_script_is_shown_as_text_and_can_be_searched_for(browser, encoders, tmp_path):

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import pytest
 from pages import ROWS, copy_detector, count, read_open, read_saved, save, settle, visiting
+from pyarrow.parquet import read_table as read_parquet
 from sklearn.metrics import f1_score
 
 from deadpan.features.encoding.engine import Engine
@@ -250,6 +251,8 @@ def test_corrections_by_keyboard_are_applied_without_encoding(visit, folder, tmp
     monkeypatch.setenv("DEADPAN_CACHE", str(copy / "cache"))
     monkeypatch.delattr(Engine, "encode")
     run_stages(copy)
+    before, after = (read_parquet(each / "outputs/split/folds.parquet") for each in (folder, copy))
+    assert after["fold"] == before["fold"]
     with contextlib.chdir(copy):
         succeed("explore", "--word-seconds", 0)
     page = visit(copy / "outputs/explorer.html")

@@ -80,6 +80,20 @@ def test_a_correction_and_a_shortened_thread_lose_the_rows_grade():
     assert folds.targets == pytest.approx([float(not train[0].label)] + [0.4] * 39 + [0] * 40)
 
 
+def test_corrections_move_no_row_to_another_fold_or_half():
+    train = make_threads(120)
+    values = read_yaml(PRESETS / "fast.yaml") | {"handcraft": None, "split": {"halves": True}}
+    values["corpus"] = {"name": "files", "train": "posts.csv", "holdout": 0}
+    fixes = {("train", row.id): not row.label for row in train[:5]}
+    before, after = (
+        prepare(Corpus(train, [], corrections=c), Params.parse(values, "p")).training_data.folds
+        for c in ({}, fixes)
+    )
+    assert np.flatnonzero(before.labels != after.labels).tolist() == [0, 1, 2, 3, 4]
+    assert after.folds.tolist() == before.folds.tolist()
+    assert (after.kept_back > 0).tolist() == (before.kept_back > 0).tolist()
+
+
 def test_careless_retypes_a_share_of_one_parts_training_rows():
     def shout(rows):
         return [replace(row, response=f"Oh, {row.response} Yes!") for row in rows]
