@@ -4,6 +4,7 @@ import copy
 import os
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,20 +14,21 @@ from ..features.chunks import split_chunks
 from ..features.errors import as_params, word_errors
 from ..features.reading.messages import without_flags
 from ..features.reading.options import Reading
-from ..features.reading.reader import read_objects
+from ..features.reading.reader import Row, read_object_rows
 from ..features.reading.values import translate_label
-from ..features.threads import NOT_SARCASM, SARCASM, Thread
+from ..features.threads import Thread
 from .prediction.folder import check_replaceable, find_detector, write_detector
 from .prediction.predictions import warn_of_notes
-from .prediction.predictor import THREADS_AT_ONCE, Predictions, Predictor
-from .prediction.word_weights import weigh_words
+from .prediction.predictor import THREADS_AT_ONCE, Predictor
+from .prediction.rows import list_added_fields, make_rows, pick_columns, rename_columns
 
 
 class Detector:
     """A trained pipeline. Make one with `Detector.load` or `Detector.fit`.
 
     Its methods take strings, dicts with a `text` and perhaps a `context`, or a DataFrame with such
-    columns, under any of the names that files may use. They give one result for each.
+    columns, under any of the names that files may use. They give one result for each. An empty or
+    foreign post gets no verdict: its label is None, and its probability NaN.
     """
 
     def __init__(self, predictor: Predictor) -> None:
@@ -107,23 +109,41 @@ class Detector:
         """The probability from which a thread is called sarcastic."""
         return self._predictor.manifest.stacker.threshold
 
+    def predict_rows(
+        self, posts: Any, *, words: bool = False, sentences: bool = False, explain: bool = False
+    ) -> list[dict[str, Any]]:
+        """Return, for each post, the row that `deadpan predict` writes with these flags.
+
+        It holds `id`, `label`, `probability`, the post's own columns and `notes`. Null is None.
+        """
+        reading = Reading(id_column="", feature_column=self._predictor.manifest.feature_columns)
+        given = list(read_object_rows(posts, reading, "ignored"))
+        columns = dict.fromkeys(name for row in given for name in row.fields if name != "id")
+        names = rename_columns(list(columns), list_added_fields(words=words, sentences=sentences))
+        chunks = list(split_chunks(given, THREADS_AT_ONCE))
+        threads = [[_restore_id(row) for row in chunk] for chunk in chunks]
+        predicted = self._predictor.predict(threads, with_sentences=sentences, obeys_marks=True)
+        rows = []
+        for chunk, asked, predictions in zip(chunks, threads, predicted, strict=True):
+            own = [pick_columns(row.fields, names) for row in chunk]
+            extras = {"words": words, "sentences": sentences, "explain": explain}
+            rows += make_rows(self._predictor, asked, predictions, own, **extras)
+        warn_of_notes(Counter(note for row in rows for note in row["notes"]), len(rows))
+        return rows
+
     def predict_proba(self, posts: Any) -> np.ndarray:
         """Return each post's probability of sarcasm, as an array (posts,)."""
-        return np.concatenate(
-            [[], *(predictions.probabilities for predictions in self._predict(posts))]
-        )
+        return np.array([row["probability"] for row in self.predict_rows(posts)], float)
 
-    def predict(self, posts: Any) -> list[str]:
+    def predict(self, posts: Any) -> list[str | None]:
         """Return `SARCASM` or `NOT_SARCASM` for each post, or the detector's own two labels."""
-        other, sarcastic = self._predictor.manifest.label_names or (NOT_SARCASM, SARCASM)
-        return [sarcastic if p >= self.threshold else other for p in self.predict_proba(posts)]
+        return [row["label"] for row in self.predict_rows(posts)]
 
     def explain(self, posts: Any) -> list[dict[str, float]]:
         """Return, for each post, the heads' and features' contributions to its log-odds."""
         return [
-            contributions
-            for predictions in self._predict(posts)
-            for contributions in predictions.explanations()
+            {name: np.nan if value is None else value for name, value in row["explanation"].items()}
+            for row in self.predict_rows(posts, explain=True)
         ]
 
     def explain_words(self, posts: Any) -> list[list[tuple[str, float]]]:
@@ -131,30 +151,22 @@ class Detector:
 
         A weight is the log-odds that are lost without the word: above 0 is towards sarcasm.
         """
-        return [words.weights for words in weigh_words(self._predictor, self._read(posts))]
+        rows = self.predict_rows(posts, words=True)
+        return [[(word, weight) for word, weight in row["words"]] for row in rows]
 
     def explain_sentences(self, posts: Any) -> list[list[dict[str, Any]]]:
         """Return, for each post, its sentences' `start`, `end` and `probability`.
 
         `text[start:end]` is the sentence, which was judged as if it were a post of its own.
         """
-        predicted = self._predict(posts, with_sentences=True)
-        return [sentences for predictions in predicted for sentences in predictions.sentences]
+        return [row["sentences"] for row in self.predict_rows(posts, sentences=True)]
 
     def notes(self, posts: Any) -> list[list[str]]:
-        """Return, for each post, why its prediction needs care: empty, language, cut or marked."""
-        return [list(notes) for predictions in self._predict(posts) for notes in predictions.notes]
+        """Return each post's notes: empty, language, cut or marked."""
+        return [row["notes"] for row in self.predict_rows(posts)]
 
-    def _predict(self, posts: Any, *, with_sentences: bool = False) -> list[Predictions]:
-        chunks = split_chunks(threads := self._read(posts), THREADS_AT_ONCE)
-        predicted = list(
-            self._predictor.predict(chunks, with_sentences=with_sentences, obeys_marks=True)
-        )
-        warn_of_notes(
-            Counter(n for v in predicted for notes in v.notes for n in notes), len(threads)
-        )
-        return predicted
 
-    def _read(self, posts: Any) -> list[Thread]:
-        columns = self._predictor.manifest.feature_columns
-        return read_objects(posts, Reading(id_column="", feature_column=columns))
+def _restore_id(row: Row) -> Thread:
+    """Posts are read without ids, so that each stands alone and none is another's context."""
+    given = row.fields.get("id")
+    return row.thread if given is None else replace(row.thread, id=str(given))

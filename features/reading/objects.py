@@ -6,6 +6,7 @@ from typing import Any
 from ..errors import DeadpanError
 from ..threads import Thread
 from .limits import MAX_NESTING, check_record, refuse_nesting
+from .names import has_text_column
 from .options import Reading
 from .records import Content, Record
 from .values import read_turns
@@ -37,7 +38,7 @@ def read_plainly(content: Content, reading: Reading) -> list[Thread] | None:
 
 
 def _list_items(items: Any) -> Iterable[Any]:
-    if isinstance(items, str | Mapping):
+    if isinstance(items := _unwrap_row(items), str | Mapping):
         return [items]
     if hasattr(items, "to_pylist"):
         return items.to_pylist()
@@ -62,9 +63,35 @@ def _list_items(items: Any) -> Iterable[Any]:
     return items
 
 
+def _unwrap_row(item: Any) -> Any:
+    """Turn one row of a table into a dict, so that its cells are not taken for posts."""
+    if hasattr(item, "_asdict"):
+        return item._asdict()
+    if getattr(item, "ndim", None) == 0 and (names := item.dtype.names):
+        return dict(zip(names, item.tolist(), strict=True))
+    return item.to_dict() if hasattr(item, "iloc") and item.ndim == 1 and _is_row(item) else item
+
+
+def _is_row(series: Any) -> bool:
+    """A row and a column are both a Series. A row has the columns' names as its index."""
+    if series.empty or not all(isinstance(name, str) for name in series.index):
+        return False
+    if isinstance(series.name, str) and has_text_column([series.name], Reading()):
+        return False
+    if has_text_column(list(series.index), Reading()) or not isinstance(series.name, str | None):
+        return True
+    if series.name is None:
+        return False
+    raise DeadpanError(
+        f"the Series {series.name!r:.40} has names as its index, so it may be a row or a column.\n"
+        "Pass `series.tolist()` for a column of posts, or a dict with a text for one post."
+    )
+
+
 def _as_record(item: Any, where: str) -> Record:
     if isinstance(item, str):
         return where, {"text": str(item)}
+    item = _unwrap_row(item)
     if item is not None and _is_missing(item):
         return where, {"text": ""}
     if not isinstance(item, Mapping):

@@ -161,7 +161,8 @@ def read_object_rows(items: Any, reading: Reading | None, labels: Labels) -> Ite
             return
         content = open_objects(items)
         if labels == "ignored" and (threads := read_plainly(content, reading)) is not None:
-            yield from (Row(thread, f"row {thread.id}", {}) for thread in threads)
+            for thread, (where, fields) in zip(threads, content.read(), strict=True):
+                yield Row(thread, where, fields)
             return
         part = FilePosts(content, 0, reading, messages)
         if not part.survey.first_where:

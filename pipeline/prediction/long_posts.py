@@ -52,11 +52,7 @@ def add_sentences(
         noted=predictions.noted | {"cut": is_cut},
         sentence_table=dict(zip(("row", *SENTENCE_FIELDS), columns, strict=bool(table))),
     )
-    return (
-        predictions.add_contribution("sentences", lifts, manifest.stacker.threshold)
-        if rule
-        else predictions
-    )
+    return predictions.add_contribution("sentences", lifts) if rule else predictions
 
 
 def _read_own(thread: Thread) -> str:

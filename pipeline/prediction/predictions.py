@@ -1,5 +1,6 @@
 """What a detector says of some threads, and the notes that say why a prediction needs care."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,12 +17,16 @@ from ...features.threads import Thread
 from ..metrics.odds import expit
 
 MEANINGS = {
-    "empty": "empty after cleaning",
-    "language": "in a language that the detector did not learn",
+    "empty": "without text, so without a verdict",
+    "language": "in a language that the detector did not learn, so without a verdict",
     "cut": "too long to be read to the end",
     "marked": "marked as sarcasm by the author",
 }
 SENTENCE_FIELDS = ("start", "end", "probability")
+NO_VERDICT = frozenset({"empty", "language"})
+"""The notes of a post that gets no label and no probability."""
+# What forms, spreadsheets and databases write in a cell that has no answer.
+_PLACEHOLDER = re.compile(r"(?i:#?n/a\.?|n\.a\.|null)|NA|<NA>|NaN|nan|[-–—]{1,3}")
 
 
 def note_texts(
@@ -30,13 +35,17 @@ def note_texts(
     """Mark the posts that get each note which their text decides."""
     marks = [find_mark(row.response) for row in raw]
     found = {
-        # The first version of cleaning keeps [deleted].
-        "empty": [not remove_markup(text) for text in cleaned],
+        "empty": [_is_empty(row.response, text) for row, text in zip(raw, cleaned, strict=True)],
         "language": [_is_foreign(row.response, languages) for row in raw],
         "marked": [mark == Mark.CLEAR for mark in marks],
         "maybe_marked": [mark == Mark.DOUBTFUL for mark in marks],
     }
     return {name: np.array(rows, bool) for name, rows in found.items()}
+
+
+def _is_empty(post: str, cleaned: str) -> bool:
+    # The first version of cleaning keeps [deleted].
+    return not remove_markup(cleaned) or bool(_PLACEHOLDER.fullmatch(post.strip()))
 
 
 def _is_foreign(post: str, languages: Collection[str] | None) -> bool:
@@ -52,11 +61,11 @@ def warn_of_notes(counts: Counter[str], n_posts: int) -> None:
 
 @dataclass(frozen=True)
 class Predictions:
-    """The decisions on some threads; each thread's `contributions` sum to its log-odds."""
+    """The figures for some threads, of which only those that are `is_usable` get a verdict."""
 
     contributions: dict[str, np.ndarray]
-    probabilities: np.ndarray
-    is_sarcastic: np.ndarray
+    """Each thread's sum to its log-odds."""
+    threshold: float
     heads: dict[str, np.ndarray]
     """Each head's own probabilities."""
     vectors: np.ndarray | None = None
@@ -65,6 +74,21 @@ class Predictions:
     """For each kind of note, which threads have it."""
     sentence_table: dict[str, np.ndarray] = field(default_factory=dict)
     """The `SENTENCE_FIELDS` of every sentence that was judged, and its thread's `row`."""
+
+    @property
+    def logits(self) -> np.ndarray:
+        """Give each thread's log-odds of sarcasm."""
+        return np.asarray(sum(self.contributions.values()))
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        """Give each thread's probability of sarcasm."""
+        return expit(self.logits)
+
+    @property
+    def is_sarcastic(self) -> np.ndarray:
+        """Mark the threads that reach the threshold."""
+        return self.probabilities >= self.threshold
 
     @property
     def notes(self) -> list[tuple[str, ...]]:
@@ -76,30 +100,18 @@ class Predictions:
     @property
     def is_usable(self) -> np.ndarray:
         """Mark the threads that are neither empty nor foreign."""
-        return np.array([not {"empty", "language"} & set(notes) for notes in self.notes], bool)
+        return np.array([NO_VERDICT.isdisjoint(notes) for notes in self.notes], bool)
 
     @property
     def sentences(self) -> list[list[dict[str, Any]]]:
-        """Give each thread's sentences, where they were judged."""
+        """Give each thread's sentences, where they were judged and the thread has a verdict."""
         found: list[list[dict[str, Any]]] = [[] for _ in self.probabilities]
         if self.sentence_table:
             columns = (self.sentence_table[name].tolist() for name in ("row", *SENTENCE_FIELDS))
             for row, *values in zip(*columns, strict=True):
                 found[row].append(dict(zip(SENTENCE_FIELDS, values, strict=True)))
-        return found
+        return [each if usable else [] for each, usable in zip(found, self.is_usable, strict=True)]
 
-    def explanations(self) -> list[dict[str, float]]:
-        """Give each thread's contributions by name."""
-        rows = np.column_stack(list(self.contributions.values())).tolist()
-        return [dict(zip(self.contributions, row, strict=True)) for row in rows]
-
-    def add_contribution(self, name: str, contribution: np.ndarray, threshold: float) -> Self:
-        """Add to the log-odds, and decide again."""
-        contributions = self.contributions | {name: contribution}
-        probabilities = expit(sum(contributions.values()))
-        return replace(
-            self,
-            contributions=contributions,
-            probabilities=probabilities,
-            is_sarcastic=probabilities >= threshold,
-        )
+    def add_contribution(self, name: str, contribution: np.ndarray) -> Self:
+        """Add to the log-odds."""
+        return replace(self, contributions=self.contributions | {name: contribution})

@@ -17,7 +17,6 @@ from ...features.text.handcrafted import compute_features
 from ...features.text.own_features import compute_own_features
 from ...features.threads import Thread
 from ..heads.stacker import join_columns
-from ..metrics.odds import expit
 from .folder import Contents, find_detector, read_detector
 from .long_posts import add_sentences
 from .predictions import Predictions, note_texts
@@ -105,12 +104,10 @@ class Predictor:
         """Count authors' own marks, if this detector does. A score must never rest on this."""
         if not self.manifest.judging.obey_marks:
             return predictions
-        lacking = np.maximum(_MARKED - sum(predictions.contributions.values()), 0)
+        lacking = np.maximum(_MARKED - predictions.logits, 0)
         is_clear, is_doubtful = predictions.noted["marked"], predictions.noted["maybe_marked"]
         contribution = lacking * is_clear + _MAYBE_MARKED * is_doubtful
-        weighed = predictions.add_contribution(
-            "mark", contribution, self.manifest.stacker.threshold
-        )
+        weighed = predictions.add_contribution("mark", contribution)
         is_believed = is_clear | (is_doubtful & (weighed.probabilities >= 0.5))
         return replace(weighed, noted=weighed.noted | {"marked": is_believed})
 
@@ -149,11 +146,8 @@ class Predictor:
         if adaptation := self.manifest.adaptation:
             assert vectors is not None
             contributions["adaptation"] = vectors @ np.array(adaptation.weights) + adaptation.bias
-        probabilities = expit(sum(contributions.values()))
-        is_sarcastic = probabilities >= self.manifest.stacker.threshold
-        return Predictions(
-            contributions, probabilities, is_sarcastic, heads, vectors if with_vectors else None
-        )
+        threshold = self.manifest.stacker.threshold
+        return Predictions(contributions, threshold, heads, vectors if with_vectors else None)
 
     def resolve_states(self) -> dict[str, StateSet]:
         """Give each state set as it is computed on this machine."""

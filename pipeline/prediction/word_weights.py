@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -30,13 +29,6 @@ class WordWeights:
     probability: float
     probability_without_context: float
 
-    def list_cells(self) -> dict[str, Any]:
-        """Give what these add to a row of output."""
-        return {
-            "probability_without_context": self.probability_without_context,
-            "words": [[word, round(weight, 4) + 0.0] for word, weight in self.weights],
-        }
-
 
 def weigh_words(predictor: Predictor, threads: Iterable[Thread]) -> Iterator[WordWeights]:
     """Explain raw threads, with at most `MAX_RUNS` + 3 predictions for each."""
@@ -44,9 +36,7 @@ def weigh_words(predictor: Predictor, threads: Iterable[Thread]) -> Iterator[Wor
         trials = [_Trial(thread) for thread in chunk]
         asked = list(dict.fromkeys(thread for trial in trials for thread in trial.list_threads()))
         (predictions,) = predictor.predict([asked])
-        # Summed anew, since a probability rounds to 1 long before its log-odds stop growing.
-        log_odds = np.sum(list(predictions.contributions.values()), axis=0).tolist()
-        answers = dict(zip(asked, log_odds, strict=True))
+        answers = dict(zip(asked, predictions.logits.tolist(), strict=True))
         shown = dict(
             zip(asked, predictor.obey_marks(predictions).probabilities.tolist(), strict=True)
         )

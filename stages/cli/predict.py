@@ -4,13 +4,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
 from ...features.errors import DeadpanError, log
 from ...features.reading.reader import STDIN, Row, open_source, read_objects, read_rows
 from ...features.tables import write_csv_rows
-from ...features.threads import name_label
 from ...pipeline.prediction.folder import hash_detector
 from ...pipeline.version import __version__
 from .common.flags import (
@@ -28,16 +28,7 @@ from .common.output import (
     open_output,
     write_parts,
 )
-from .common.predicting import (
-    WORD_COLUMNS,
-    add_bulk_flags,
-    predict_chunks,
-    predict_words,
-    prepare_reading,
-    print_words,
-)
-
-_OWN_COLUMNS = ("id", "label", "probability", "explanation")
+from .common.predicting import add_bulk_flags, predict_rows, prepare_reading, print_words
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -71,14 +62,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     """Predict for one post, a file or standard input."""
     _check(args)
-    reading, manifest = prepare_reading(args)
-    names, content_hash = manifest.label_names, hash_detector(find_folder(args))
+    reading, _ = prepare_reading(args)
+    content_hash = hash_detector(find_folder(args))
     if args.text is not None:
         fields = {"text": args.text, "context": args.context or []}
-        n_rows = _predict(args, lambda: [Row(read_objects(fields)[0], "--text", fields)], names)
+        n_rows = _predict(args, lambda: [Row(read_objects(fields)[0], "--text", fields)])
     else:
         with open_source(args.file or STDIN, reading) as source:
-            n_rows = _predict(args, lambda: read_rows(source, "ignored"), names)
+            n_rows = _predict(args, lambda: read_rows(source, "ignored"))
     log.info(f"{n_rows:,} post(s) judged by detector {content_hash}, with deadpan {__version__}.")
 
 
@@ -99,64 +90,31 @@ def _check(args: Namespace) -> None:
     check_output(args.output, args.file)
 
 
-def _predict(
-    args: Namespace, read: Callable[[], Iterable[Row]], label_names: tuple[str, str] | None
-) -> int:
+def _predict(args: Namespace, read: Callable[[], Iterable[Row]]) -> int:
     # A first pass finds a bad row before hours of encoding, and every column before the header.
     n_rows, columns, id_is_ours = 0, {}, True
     for row in read():
         n_rows += 1
         columns.update(dict.fromkeys(row.fields))
         id_is_ours &= str(row.fields.get("id", row.thread.id)) == row.thread.id
-    if (
-        args.words
-        and not (args.output or args.output_format or args.sentences)
-        and sys.stdout.isatty()
-    ):
-        print_words(predict_words(args, read(), n_rows), label_names, explains=args.explain)
+    # Imported only now, so that a bad file is refused before the detector's code has loaded.
+    from ...pipeline.prediction.rows import VERDICT_FIELDS, list_added_fields, rename_columns
+
+    is_plain = not (args.output or args.output_format or args.sentences)
+    if args.words and is_plain and sys.stdout.isatty():
+        rows = list(read())
+        predicted = chain.from_iterable(predict_rows(args, rows, n_rows, {}))
+        print_words((row.thread for row in rows), predicted)
         return n_rows
-    added = WORD_COLUMNS * args.words + ("sentences",) * args.sentences + ("notes",)
-    names = _rename([name for name in columns if name != "id" or not id_is_ours], added)
+    added = list_added_fields(words=args.words, sentences=args.sentences)
+    names = rename_columns([name for name in columns if name != "id" or not id_is_ours], added)
     extension = choose_format(args.output, args.output_format)
-    delimiter = DELIMITERS.get(extension)
-
-    def write(file: TextIO, chunks: Iterable[Any]) -> None:
-        header = None
-        for rows, predictions, *words in chunks:
-            explanations = predictions.explanations() if args.explain else []
-            notes, sentences = predictions.notes, predictions.sentences
-            for n, row in enumerate(rows):
-                record: dict[str, Any] = {
-                    "id": row.thread.id,
-                    "label": name_label(predictions.is_sarcastic[n], label_names),
-                    "probability": float(predictions.probabilities[n]),
-                    **{new: row.fields[old] for old, new in names.items() if old in row.fields},
-                }
-                record |= next(words[0]).list_cells() if words else {}
-                record |= {"sentences": sentences[n]} if args.sentences else {}
-                record["notes"] = " ".join(notes[n]) if delimiter else list(notes[n])
-                contributions = explanations[n] if args.explain else {}
-                if not delimiter:
-                    file.write(
-                        format_line(
-                            record | ({"explanation": contributions} if contributions else {})
-                        )
-                    )
-                    continue
-                contributions = {
-                    f"explanation:{name}": contribution
-                    for name, contribution in contributions.items()
-                }
-                if header is None:
-                    header = [*_OWN_COLUMNS[:3], *names.values(), *added, *contributions]
-                    write_csv_rows(file, [header], delimiter)
-                write_csv_rows(file, [map((record | contributions).get, header)], delimiter)
-            file.flush()
-        if delimiter and header is None:
-            write_csv_rows(file, [(*_OWN_COLUMNS[:3], *added)], delimiter)
-
-    predict = predict_words if args.words else partial(predict_chunks, obeys_marks=True)
-    predicted = predict(args, read(), n_rows)
+    if extension in DELIMITERS:
+        header = [*VERDICT_FIELDS, *names.values(), *added]
+        write = partial(_write_table, header=header, delimiter=DELIMITERS[extension])
+    else:
+        write = _write_lines
+    predicted = predict_rows(args, read(), n_rows, names)
     if args.parts:
         write_parts(args.parts, extension, predicted, write)
     else:
@@ -165,12 +123,25 @@ def _predict(
     return n_rows
 
 
-def _rename(columns: list[str], added: tuple[str, ...]) -> dict[str, str]:
-    """Keep the user's `label` and the like apart from ours, as `input_label`."""
-    names: dict[str, str] = {}
-    for old in columns:
-        new = old
-        while new.partition(":")[0] in _OWN_COLUMNS + added or (new != old and new in columns):
-            new = f"input_{new}"
-        names[old] = new
-    return names
+def _write_lines(file: TextIO, chunks: Iterable[Iterable[Any]]) -> None:
+    for rows in chunks:
+        file.writelines(map(format_line, rows))
+        file.flush()
+
+
+def _write_table(
+    file: TextIO, chunks: Iterable[Iterable[Any]], header: list[str], delimiter: str
+) -> None:
+    """Write CSV or TSV, in which each contribution of an explanation has a column."""
+    columns = None
+    for rows in chunks:
+        for row in rows:
+            explanation = {f"explanation:{k}": v for k, v in row.get("explanation", {}).items()}
+            if columns is None:
+                columns = [*header, *explanation]
+                write_csv_rows(file, [columns], delimiter)
+            cells = row | explanation | {"notes": " ".join(row["notes"])}
+            write_csv_rows(file, [map(cells.get, columns)], delimiter)
+        file.flush()
+    if columns is None:
+        write_csv_rows(file, [header], delimiter)

@@ -3,19 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Self
+from typing import Self
 
 from ...features.chunks import split_chunks
 from ...features.errors import DeadpanError
 from ...features.reading.values import read_feature, read_text, read_turns
 from ...features.text.own_features import compute_own_features
-from ...features.threads import Thread, name_label
+from ...features.threads import Thread
 from ...pipeline.prediction.manifest import Manifest
 from ...pipeline.prediction.predictor import THREADS_AT_ONCE, Predictor
-from ...pipeline.prediction.word_weights import MAX_RUNS, weigh_words
+from ...pipeline.prediction.rows import PredictionRow, make_rows
+from ...pipeline.prediction.word_weights import MAX_RUNS
 from .schema import Post, Question
 
-Rows = list[dict[str, Any]]
+Rows = list[PredictionRow]
 LETTERS_A_POST = 1000
 """In the queue, a post counts once more for each time that it has this many characters."""
 
@@ -68,34 +69,25 @@ def _read_post(post: Post, number: int, manifest: Manifest) -> Thread:
 def predict_jobs(predictor: Predictor, jobs: Sequence[Job]) -> list[Rows]:
     """Predict for jobs of one kind together, and give each its own rows."""
     rows = _make_rows(predictor, jobs)
-    return [list(islice(rows, len(job.threads))) for job in jobs]
+    answers = [list(islice(rows, len(job.threads))) for job in jobs]
+    for job, answer in zip(jobs, answers, strict=True):
+        if not job.question.explain:
+            for row in answer:
+                del row["explanation"]
+    return answers
 
 
-def _make_rows(predictor: Predictor, jobs: Sequence[Job]) -> Iterator[dict[str, Any]]:
-    threads = [thread for job in jobs for thread in job.threads]
-    asked = ((job.question, post) for job in jobs for post in job.question.posts)
-    with_words, with_sentences = jobs[0].kind
-    chunks = list(split_chunks(threads, THREADS_AT_ONCE))
-    predicted = list(predictor.predict(chunks, with_sentences=with_sentences, obeys_marks=True))
+def _make_rows(predictor: Predictor, jobs: Sequence[Job]) -> Iterator[PredictionRow]:
+    words, sentences = jobs[0].kind
+    chunks = list(split_chunks((thread for job in jobs for thread in job.threads), THREADS_AT_ONCE))
+    posts = (post for job in jobs for post in job.question.posts)
+    columns = (post.model_dump(exclude={"id"}, exclude_unset=True) for post in posts)
+    predicted = list(predictor.predict(chunks, with_sentences=sentences, obeys_marks=True))
     for chunk, predictions in zip(chunks, predicted, strict=True):
-        notes, sentences, contributions = (
-            predictions.notes,
-            predictions.sentences,
-            predictions.explanations(),
+        own = list(islice(columns, len(chunk)))
+        yield from make_rows(
+            predictor, chunk, predictions, own, words=words, sentences=sentences, explain=True
         )
-        weighed = weigh_words(predictor, chunk)
-        for n, thread in enumerate(chunk):
-            question, post = next(asked)
-            row: dict[str, Any] = {
-                "id": thread.id,
-                "label": name_label(predictions.is_sarcastic[n], predictor.manifest.label_names),
-                "probability": float(predictions.probabilities[n]),
-                **{k: value for k, value in post if k != "id" and k in post.model_fields_set},
-            }
-            row |= next(weighed).list_cells() if with_words else {}
-            row |= {"sentences": sentences[n]} if with_sentences else {}
-            row["notes"] = list(notes[n])
-            yield row | ({"explanation": contributions[n]} if question.explain else {})
 
 
 def make_warm_up(manifest: Manifest) -> Job:

@@ -33,6 +33,6 @@ class Metrics:
         """Count the rows that were judged together."""
         self._batches.observe(len(rows))
         for row in rows:
-            self._posts.labels(row["label"]).inc()
+            self._posts.labels(row["label"] or "").inc()
             for note in row["notes"]:
                 self._notes.labels(note).inc()

@@ -1,11 +1,12 @@
 """What a request and an answer may hold. The OpenAPI description is made from these."""
 
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, NotRequired
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from typing_extensions import TypedDict
 
 from ...features.reading.limits import MAX_ROW_BYTES, MAX_TURNS
+from ...pipeline.prediction.rows import PredictionRow
 
 MAX_BODY_BYTES = MAX_ROW_BYTES
 MAX_POSTS = 1000
@@ -51,28 +52,12 @@ class Question(_Strict):
     )
 
 
-class Sentence(TypedDict):
-    """`text[start:end]`, counted in Unicode characters, judged as a post of its own."""
+class Result(PredictionRow):
+    """A row of `deadpan predict`. An empty or foreign post has no label and no probability."""
 
-    start: int
-    end: int
-    probability: float
-
-
-class Result(TypedDict):
-    """A row of `deadpan predict`."""
-
-    id: str
-    label: str
-    probability: float
     text: str
     context: NotRequired[list[str] | str | None]
     features: NotRequired[dict[str, float | str | None] | None]
-    probability_without_context: NotRequired[float]
-    words: NotRequired[list[tuple[str, float]]]
-    sentences: NotRequired[list[Sentence]]
-    notes: list[Literal["empty", "language", "cut", "marked"]]
-    explanation: NotRequired[dict[str, float]]
 
 
 class Answer(TypedDict):

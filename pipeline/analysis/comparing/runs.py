@@ -76,7 +76,8 @@ def read_predictions(path: Path) -> PredictionsFile:
                     "Give each row once, and each seed a file of its own."
                 )
             probability = _read_probability(cells.get("probability"), where)
-            lines[name] = _Line(where, str(cells[column]).strip(), probability)
+            decision = "" if is_missing(cells[column]) else str(cells[column]).strip()
+            lines[name] = _Line(where, decision, probability)
     except NoPostsError:
         raise DeadpanError(f"{path} is no table with a header.\n{_NEEDED}") from None
     return PredictionsFile(lines)
@@ -122,6 +123,8 @@ def compare_runs(
         if run.truth:
             truth.require_same(run.truth)
         truth.require_ids(run.source, run.predictions.lines)
+    lines = (line for run in runs for line in run.predictions.lines.items())
+    truth = truth.leave_out({name for name, line in lines if not line.decision})
     comparison = truth.make_comparison(n_resamples, seed=0)
     decisions = [np.array([_decide(run, truth) for run in seeds]) for seeds in systems.values()]
     inputs = dict.fromkeys(OF_DECISIONS, decisions)

@@ -41,6 +41,8 @@ class Truth:
     corpus: CorpusParams
     label_names: tuple[str, str] | None
     n_corrected: int = 0
+    n_undecided: int = 0
+    """The labelled rows that are left out because a run gives them no verdict."""
 
     @classmethod
     def choose(cls, source: str, raw: Corpus, params: CorpusParams, ids: Collection[str]) -> Self:
@@ -68,6 +70,11 @@ class Truth:
     def labels(self) -> np.ndarray:
         """The scored rows' labels."""
         return np.array([row.label for row in self.scored.values()], bool)
+
+    def leave_out(self, undecided: Collection[str]) -> Self:
+        """Score no run on rows that some run gives no verdict, so that the test stays paired."""
+        rows = {name: row for name, row in self.rows.items() if name not in undecided}
+        return replace(self, rows=rows, n_undecided=sum(name in undecided for name in self.scored))
 
     def require_ids(self, source: str, ids: Collection[str]) -> None:
         """Refuse predictions that miss a scored row, or are of a row that is no test row."""
@@ -114,6 +121,8 @@ class Truth:
         notes, parts = [], self.corpus.list_parts()
         if min(len(np.unique(groups[self.labels == label])) for label in (True, False)) < FEW:
             notes.append(f"A class has fewer than {FEW} independent rows: too few to rely on.")
+        if self.n_undecided:
+            notes.append(f"Left out: {self.n_undecided:,} row(s) that a run gives no verdict.")
         if self.n_corrected:
             notes.append(f"Of the test labels, {self.n_corrected:,} were corrected.")
         # Under `teacher`, grades only steer the heads.

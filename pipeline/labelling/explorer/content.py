@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import asdict, dataclass
 from itertools import count, pairwise
 from typing import Any
@@ -13,6 +13,7 @@ from ....features.chunks import show_progress
 from ....features.corpora.corpus import TRAIN
 from ....features.corpora.corrections import name_post
 from ....features.errors import DeadpanError, log
+from ...prediction.predictions import NO_VERDICT
 from ...prediction.predictor import Predictor
 from ...prediction.word_weights import weigh_words
 from .lists import (
@@ -30,7 +31,6 @@ from .posts import NEW, Layers, Posts, draw_rows, standardize
 _MAX_VALUES, _N_RANGES = 200, 5
 _EMPTY, _OTHERS = "(empty)", "(others)"
 Value = float | str | None
-_UNUSABLE = {"empty", "language"}
 # Of a neighbour that is no row of the page.
 _MAX_LETTERS = 300
 
@@ -107,7 +107,8 @@ def review_posts(posts: Posts, sample: np.ndarray) -> Review:
     vectors = standardize(layers.read(every, slice(layers.best, layers.best + 1))[:, 0])
     margins = measure_margins(posts.probabilities, posts.threshold)
     mistakes = rank_mistakes(labels, posts.decisions, margins)
-    teachable = _keep_usable(posts, every[labels < 0].tolist(), {*_UNUSABLE, "learned"})
+    mistakes = mistakes[[posts.has_verdict(row) for row in mistakes.tolist()]]
+    teachable = _keep_usable(posts, every[labels < 0].tolist(), {*NO_VERDICT, "learned"})
     worth_labelling = choose_worth_labelling(vectors, margins, np.array(teachable, int))
     training = every[np.array(posts.splits) == TRAIN]
     asked = np.unique(np.concatenate([sample, mistakes, worth_labelling]))
@@ -139,10 +140,10 @@ def gather_content(
     is_workspace = posts.splits[0] != NEW
     names = [] if is_workspace else [name_post(posts.raw[row]) for row in sample]
     drawn = sample[shuffle_by_text(names)].tolist()
-    lists["random"] = np.array(_keep_usable(posts, drawn, _UNUSABLE), int)
+    lists["random"] = np.array(_keep_usable(posts, drawn, NO_VERDICT), int)
     worst = _alternate(lists["mistakes"].tolist(), posts) if is_workspace else []
     most_sarcastic = shown[np.argsort(-posts.probabilities[shown], kind="stable")].tolist()
-    explained = _keep_usable(posts, list(dict.fromkeys(worst + most_sarcastic)), _UNUSABLE)
+    explained = _keep_usable(posts, list(dict.fromkeys(worst + most_sarcastic)), NO_VERDICT)
     words, words_failure = _explain(posts, explained, load_predictor, word_seconds)
     return {
         "title": posts.title,
@@ -168,7 +169,7 @@ def gather_content(
     }
 
 
-def _keep_usable(posts: Posts, rows: list[int], unwanted: set[str]) -> list[int]:
+def _keep_usable(posts: Posts, rows: list[int], unwanted: Set[str]) -> list[int]:
     """Leave out the rows that have no text, or one of those notes."""
     return [
         row
@@ -179,7 +180,7 @@ def _keep_usable(posts: Posts, rows: list[int], unwanted: set[str]) -> list[int]
 
 def _describe_row(posts: Posts, row: int, doubt: float) -> dict[str, Any]:
     raw, cleaned = posts.raw[row], posts.cleaned[row]
-    first = posts.uncorrected.get(row, raw.label)
+    first, has_verdict = posts.uncorrected.get(row, raw.label), posts.has_verdict(row)
     return {
         "id": raw.id,
         "split": posts.splits[row],
@@ -188,8 +189,8 @@ def _describe_row(posts: Posts, row: int, doubt: float) -> dict[str, Any]:
         "cleaned": [*cleaned.context, cleaned.response],
         "label": None if raw.label is None else int(raw.label),
         "firstLabel": None if first is None else int(first),
-        "probability": round(float(posts.probabilities[row]), 4),
-        "verdict": int(posts.decisions[row]),
+        "probability": round(float(posts.probabilities[row]), 4) if has_verdict else None,
+        "verdict": int(posts.decisions[row]) if has_verdict else None,
         "doubt": round(float(doubt), 4),
         "notes": posts.notes.get(row, ()),
         "sentences": posts.sentences.get(row, ()),

@@ -12,6 +12,7 @@ from ....features.corpora.drawn import SAMPLE, read_drawn, read_sample
 from ....features.reading.reader import Row
 from ....features.states.hdf5 import States
 from ....features.threads import Thread
+from ...prediction.predictions import NO_VERDICT
 
 NEW = "new"
 """The split of a file's posts."""
@@ -103,6 +104,10 @@ class Posts:
     def labels(self) -> np.ndarray:
         """1 for sarcasm, 0 for none, and -1 where there is no label."""
         return np.array([-1 if row.label is None else row.label for row in self.raw], int)
+
+    def has_verdict(self, row: int) -> bool:
+        """Say whether a row's decision and probability may be shown."""
+        return NO_VERDICT.isdisjoint(self.notes.get(row, ()))
 
 
 def draw_rows(n_rows: int, at_most: int) -> np.ndarray:

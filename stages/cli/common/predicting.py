@@ -3,11 +3,11 @@
 import os
 from argparse import ArgumentParser, Namespace
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
@@ -15,17 +15,13 @@ from ....features.chunks import show_progress, split_chunks
 from ....features.errors import make_printable
 from ....features.reading.options import Reading
 from ....features.reading.reader import Row
-from ....features.threads import Thread, name_label
+from ....features.threads import Thread
 from .flags import find_folder, load_predictor, parse_reading
 from .output import prepare_parts
 
 if TYPE_CHECKING:
     from ....pipeline.prediction.manifest import Manifest
-    from ....pipeline.prediction.predictor import Predictions
-    from ....pipeline.prediction.word_weights import WordWeights
-
-WORD_COLUMNS = ("probability_without_context", "words")
-Predicted = tuple[list[Row], "Predictions", Iterator["WordWeights"]]
+    from ....pipeline.prediction.predictor import Predictions, Predictor
 
 # Backgrounds among a terminal's 256 colours, faint to strong: oranges, and blues.
 _TOWARDS, _AWAY = (223, 215, 208), (153, 117, 75)
@@ -51,16 +47,43 @@ def prepare_reading(args: Namespace) -> tuple[Reading, "Manifest"]:
 
 
 def predict_chunks(
-    args: Namespace, rows: Iterable[Row], n_rows: int, *, obeys_marks: bool = False
+    args: Namespace, rows: Iterable[Row], n_rows: int
 ) -> Iterator[tuple[list[Row], "Predictions"]]:
-    """Yield rows with their predictions, a chunk at a time, and then sum up the notes."""
+    """Yield rows with their predictions for scoring, which ignores marks, a chunk at a time."""
+    for chunk, predictions, bar in _predict(args, load_predictor(args), rows, n_rows):
+        bar.update(len(chunk))
+        yield chunk, predictions
+
+
+def predict_rows(
+    args: Namespace, rows: Iterable[Row], n_rows: int, names: Mapping[str, str]
+) -> Iterator[Iterator[Any]]:
+    """Yield the rows of output, a chunk at a time. `names` renames the input's columns."""
+    from ....pipeline.prediction.rows import make_rows, pick_columns
+
+    predictor = load_predictor(args)
+    extras = {"words": args.words, "sentences": args.sentences, "explain": args.explain}
+    for chunk, predictions, bar in _predict(args, predictor, rows, n_rows, obeys_marks=True):
+        threads = [row.thread for row in chunk]
+        columns = [pick_columns(row.fields, names) for row in chunk]
+        yield _count(make_rows(predictor, threads, predictions, columns, **extras), bar)
+
+
+def _predict(
+    args: Namespace,
+    predictor: "Predictor",
+    rows: Iterable[Row],
+    n_rows: int,
+    *,
+    obeys_marks: bool = False,
+) -> Iterator[tuple[list[Row], "Predictions", tqdm]]:
+    """Yield each chunk, its predictions and the bar to advance, and then sum up the notes."""
     # Imported only now, so that a bad file is refused before torch has loaded.
     from ....features.encoding.state_set import Compute
     from ....pipeline.prediction.bulk import predict_in_bulk
     from ....pipeline.prediction.predictions import warn_of_notes
     from ....pipeline.prediction.predictor import THREADS_AT_ONCE
 
-    predictor = load_predictor(args)
     given = {name: getattr(args, name, None) for name in ("device", "workers", "scheduler")}
     compute = Compute.parse({name: flag for name, flag in given.items() if flag}, "the flags")
     kept = prepare_parts(args.parts, args.file) if getattr(args, "parts", None) else None
@@ -79,66 +102,36 @@ def predict_chunks(
         predicted = predict_in_bulk(predictor, feed(), compute, kept)
     counts = Counter[str]()
     with show_progress(args.command, n_rows, "posts") as bar, closing(predicted):
-        for predictions in predicted:
-            bar.update(len(waiting[0]))
+        for found in predicted:
+            predictions = predictor.obey_marks(found) if obeys_marks else found
             counts.update(chain(*predictions.notes))
-            yield (
-                waiting.popleft(),
-                predictor.obey_marks(predictions) if obeys_marks else predictions,
-            )
+            yield waiting.popleft(), predictions, bar
     warn_of_notes(counts, n_rows)
 
 
-def predict_words(args: Namespace, rows: Iterable[Row], n_rows: int) -> Iterator[Predicted]:
-    """Yield rows with their predictions, and their words, which are weighed as they are read."""
-    # Imported only now, so that a bad file is refused before torch has loaded.
-    from ....pipeline.prediction.predictions import warn_of_notes
-    from ....pipeline.prediction.predictor import THREADS_AT_ONCE
-    from ....pipeline.prediction.word_weights import weigh_words
-
-    predictor, counts = load_predictor(args), Counter[str]()
-    with show_progress(args.command, n_rows, "posts") as bar:
-        for chunk in split_chunks(rows, THREADS_AT_ONCE):
-            threads = [row.thread for row in chunk]
-            # Apart from the words' trials, so that the flag changes no probability's rounding.
-            (predictions,) = predictor.predict(
-                [threads], with_sentences=args.sentences, obeys_marks=True
-            )
-            counts.update(chain(*predictions.notes))
-            yield chunk, predictions, _count(weigh_words(predictor, threads), bar)
-    warn_of_notes(counts, n_rows)
-
-
-def _count(weighed: Iterable["WordWeights"], bar: tqdm) -> Iterator["WordWeights"]:
-    for words in weighed:
+def _count(rows: Iterable[Any], bar: tqdm) -> Iterator[Any]:
+    for row in rows:
         bar.update()
-        yield words
+        yield row
 
 
-def print_words(
-    predicted: Iterable[Predicted], label_names: tuple[str, str] | None, *, explains: bool
-) -> None:
+def print_words(threads: Iterable[Thread], rows: Iterable[Any]) -> None:
     """Print each post with its words coloured. The figures say the same without colour."""
     has_colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    for rows, predictions, weighed in predicted:
-        for n, (row, words, notes) in enumerate(zip(rows, weighed, predictions.notes, strict=True)):
-            label = name_label(predictions.is_sarcastic[n], label_names)
-            verdict = f"{label} {predictions.probabilities[n]:.3f}"
-            if row.thread.context:
-                verdict += f" ({words.probability_without_context:.3f} without the context)"
-            if notes:
-                verdict += f" [{', '.join(notes)}]"
-            lines = [
-                make_printable(f"{row.thread.id}: {verdict}"),
-                _paint(words.weights, has_colour=has_colour),
-                _list_largest(words.weights),
-            ]
-            if explains:
-                contributions = [
-                    (name, float(column[n])) for name, column in predictions.contributions.items()
-                ]
-                lines.append(f"largest shares: {_list_largest(contributions)}")
-            tqdm.write("\n  ".join(lines))
+    for thread, row in zip(threads, rows, strict=True):
+        lines = [make_printable(f"{row['id']}: {_describe_verdict(thread, row)}")]
+        if row["label"] is not None:
+            lines += [_paint(row["words"], has_colour=has_colour), _list_largest(row["words"])]
+            if "explanation" in row:
+                lines.append(f"largest shares: {_list_largest(list(row['explanation'].items()))}")
+        tqdm.write("\n  ".join(lines))
+
+
+def _describe_verdict(thread: Thread, row: Mapping[str, Any]) -> str:
+    verdict = "no verdict" if row["label"] is None else f"{row['label']} {row['probability']:.3f}"
+    if thread.context and row["label"] is not None:
+        verdict += f" ({row['probability_without_context']:.3f} without the context)"
+    return f"{verdict} [{', '.join(row['notes'])}]" if row["notes"] else verdict
 
 
 def _paint(weights: list[tuple[str, float]], *, has_colour: bool) -> str:

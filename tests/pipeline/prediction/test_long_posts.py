@@ -69,7 +69,7 @@ def test_notes_say_why_a_verdict_needs_care(thorough, caplog):
     expected = [["empty"]] * 3 + [["language"], ["marked"], []]
     assert Detector.load(thorough).notes(posts) == expected
     [line] = caplog.messages
-    assert "3 empty" in line
+    assert "3 without text" in line
 
 
 def test_a_mark_decides_a_prediction_but_no_score(plain, thorough, tmp_path):
@@ -143,9 +143,10 @@ def test_any_text_is_predicted_with_right_offsets(thorough):
     @settings(max_examples=30)
     @given(st.lists(texts, min_size=8, max_size=8))
     def check(posts):
-        results = zip(detector.explain_sentences(posts), detector.explain_words(posts), strict=True)
-        for post, (found, words) in zip(posts, results, strict=True):
-            assert [word for word, _ in words] == post.split()
+        rows = detector.predict_rows(posts, words=True, sentences=True)
+        for post, row in zip(posts, rows, strict=True):
+            found, words = row["sentences"], row["words"]
+            assert [word for word, _ in words] == (post.split() if row["label"] else [])
             own = {(start, end): text for start, end, text in sentences.find_sentences(post)}
             edges = [edge for sentence in found for edge in (sentence["start"], sentence["end"])]
             assert edges == sorted(edges) and all(0 <= edge <= len(post) for edge in edges)

@@ -180,3 +180,14 @@ def test_faulty_arguments_are_refused(arguments, message):
     store("a", make_threads(9), THREADS)
     predict("b.csv", 3)
     assert message in refuse("compare", *arguments.split())
+
+
+def test_rows_without_a_verdict_are_left_out_for_every_run():
+    labels = write_posts(Path("labels.csv"), THREADS)
+    predict("whole.csv", 5)
+    rows = [{"id": t.id, "label": None if n < 10 else t.label} for n, t in enumerate(THREADS)]
+    Path("gaps.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    printed = succeed("compare", "whole.csv", "gaps.jsonl", "--labels", labels, "-o", "t.csv")
+    whole, gaps = read_csv("t.csv")
+    assert (whole["rows"], gaps["rows"], gaps["f1"]) == ("190", "190", "1.0")
+    assert "10 row(s) that a run gives no verdict" in " ".join(printed.split())

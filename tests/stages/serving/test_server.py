@@ -140,7 +140,9 @@ def test_strings_are_posts_and_are_numbered(client):
     rows = client.predict("great bak", {"text": "great bak"}, "")[1]["results"]
     assert [row["id"] for row in rows] == ["1", "2", "3"]
     assert rows[0]["probability"] == pytest.approx(rows[1]["probability"])
-    assert rows[2]["notes"] == ["empty"]
+    assert (rows[2]["label"], rows[2]["probability"], rows[2]["notes"]) == (None, None, ["empty"])
+    described = client.ask("GET", "/openapi.json")[1]["components"]["schemas"]["Result"]
+    assert {"type": "null"} in described["properties"]["probability"]["anyOf"]
     assert client.predict()[1]["results"] == []
     assert client.predict("a \ud800")[1]["results"][0]["text"] == "a \ud800"
 

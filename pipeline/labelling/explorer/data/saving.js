@@ -29,7 +29,7 @@ function saveRows() {
   const lines = state.shown.map((row) => [
     row.split, row.id, row.response, JSON.stringify(row.turns.slice(0, -1)),
     SPELLINGS[row.label], SPELLINGS[markOf(row)], SPELLINGS[row.verdict], row.probability, row.doubt,
-    ...Object.values(content.heads).map((column) => column[row.place]), ...own.map((facet) => facet.cells[row.place]),
+    ...Object.values(content.heads).map((column) => (row.verdict === null ? null : column[row.place])), ...own.map((facet) => facet.cells[row.place]),
   ]);
   download("selection.csv", writeCsv([header, ...lines]));
 }

@@ -30,10 +30,10 @@ const hasLabels = rows.some((row) => row.label !== null);
 rows.forEach((row, place) => {
   row.place = place;
   row.response = row.turns.at(-1);
-  row.result = row.label === null ? 3 : row.label === row.verdict ? 0 : 1 + row.label;
+  row.result = row.label === null || row.verdict === null ? 3 : row.label === row.verdict ? 0 : 1 + row.label;
 });
 
-const RESULTS = ["right", "false alarm", "missed", "no label"];
+const RESULTS = ["right", "false alarm", "missed", rows.some((row) => row.verdict === null) ? "no label or no verdict" : "no label"];
 const SPLITS = [...new Set(rows.map((row) => row.split))];
 const TENTHS = ["0 to 0.2", "0.2 to 0.4", "0.4 to 0.6", "0.6 to 0.8", "0.8 to 1"];
 
@@ -44,8 +44,8 @@ function deriveFacet(name, values, code) {
 // A facet gives each row one of a few values. These five are known of every row.
 const derived = {
   label: deriveFacet("label", [...labelNames, "no label"], (row) => row.label ?? 2),
-  probability: deriveFacet("probability", TENTHS, (row) => Math.min(4, Math.floor(row.probability * 5))),
-  verdict: deriveFacet("verdict", labelNames, (row) => row.verdict),
+  probability: deriveFacet("probability", [...TENTHS, "no verdict"], (row) => (row.verdict === null ? 5 : Math.min(4, Math.floor(row.probability * 5)))),
+  verdict: deriveFacet("verdict", [...labelNames, "no verdict"], (row) => row.verdict ?? 2),
   result: deriveFacet("mistake", RESULTS, (row) => row.result),
   split: deriveFacet("split", SPLITS, (row) => SPLITS.indexOf(row.split)),
 };

@@ -7,7 +7,7 @@ const collator = new Intl.Collator("en", { numeric: true });
 const COLUMNS = [
   { name: "Post", key: (row) => row.response.slice(0, 100), show: showPost },
   { name: "Label", key: (row) => row.label ?? -1, show: showLabelAndMark },
-  { name: "Prob.", key: (row) => row.probability, show: (row) => row.probability.toFixed(2) },
+  { name: "Prob.", key: (row) => row.probability ?? -1, show: (row) => row.probability?.toFixed(2) ?? "" },
   { name: "Result", key: (row) => (row.result % 3 ? Math.abs(row.label - row.probability) : -row.result), show: showResult },
   { name: "Doubt", key: (row) => row.doubt, show: (row) => row.doubt.toFixed(2) },
 ];
@@ -31,6 +31,7 @@ function showPost(row) {
 }
 
 function showResult(row) {
+  if (row.verdict === null) return make("span", { class: "soft" }, "no verdict");
   if (row.label === null) return make("span", {}, "→ ", showLabel(row.verdict));
   return make("span", { class: row.result ? null : "soft" }, `${row.result ? "✗" : "✓"} ${RESULTS[row.result]}`);
 }
@@ -127,7 +128,8 @@ function describeScores(list) {
 function showScores() {
   const { shown, selection, view } = state;
   const nCalled = shown.filter((row) => row.verdict).length;
-  const called = shown.length ? [`, ${Math.round((100 * nCalled) / shown.length)}% called `, make("bdi", {}, labelNames[1])] : [];
+  const nJudged = shown.filter((row) => row.verdict !== null).length;
+  const called = nJudged ? [`, ${Math.round((100 * nCalled) / nJudged)}% called `, make("bdi", {}, labelNames[1])] : [];
   const lines = [make("p", {}, make("b", { id: "count" }, count(shown.length, "post")), selection ? " selected on the map" : "", called)];
   // The other lists hold rows for being wrong, so their scores would say nothing.
   for (const split of view === "all" ? SPLITS : []) {

@@ -4,8 +4,8 @@ const N_AROUND = 50;
 const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`;
 
 const NOTES = {
-  empty: ["empty", "This post has no text, so its verdict means nothing."],
-  language: ["another language", "This post is in a language that the detector didn't learn."],
+  empty: ["empty", "This post has no text, so it gets no verdict."],
+  language: ["another language", "This post is in a language that the detector didn't learn, so it gets no verdict."],
   cut: ["cut", "This post is too long to be read to its end."],
   marked: ["marked by its author", "The author marked this post as sarcastic, as with /s."],
   learned: ["learned from", "The detector has learned from this post, so its verdict proves nothing."],
@@ -26,10 +26,7 @@ function showThread() {
     row.notes.map((note) => make("p", { class: "note small" }, NOTES[note][1])),
     showMarking(row),
     showSentences(row),
-    make("h3", {}, "Words"),
-    showWords(row),
-    make("h3", {}, "Each head's probability"),
-    showVotes(row),
+    row.verdict === null ? null : [make("h3", {}, "Words"), showWords(row), make("h3", {}, "Each head's probability"), showVotes(row)].flat(),
     make("h3", {}, "Cleaned"),
     showTurns("cleaned", row.cleaned),
     make("h3", {}, "Features"),
@@ -50,7 +47,7 @@ function showVerdict(row) {
   const kind = row.split === "train" ? "an out-of-fold probability" : "a probability";
   return make("p", { id: "verdict" },
     row.label === null ? null : label,
-    "Verdict: ", showLabel(row.verdict), `, at ${kind} of `, make("b", {}, row.probability.toFixed(3)), ".",
+    row.verdict === null ? "No verdict." : ["Verdict: ", showLabel(row.verdict), `, at ${kind} of `, make("b", {}, row.probability.toFixed(3)), "."],
     row.doubt ? ` The models and the neighbours both dispute the label: doubt ${row.doubt.toFixed(2)}.` : null);
 }
 

@@ -279,7 +279,7 @@ def test_a_sample_is_declared_and_its_neighbours_come_from_all_rows(visit, folde
 
 def test_new_posts_are_searched_noted_and_saved_as_typed(visit, folder, tmp_path):
     long = "🙄 Bak dem sorry. " + "Bik dom thanks. " * 5 + "Pam great fik!"
-    texts = ["I didn’t have fun", "they refunded it", "[deleted]", "bak sorry /s", long, "真有趣啊"]
+    texts = ["I didn’t have fun", "they refunded it", "[deleted]", "bak #sarcasm", long, "真有趣啊"]
     rows = TEST[30:] + [replace(TEST[0], id=f"x{n}", response=t) for n, t in enumerate(texts)]
     posts = write_posts(tmp_path / "new.csv", [replace(row, label=None) for row in rows])
     judging = PredictParams(long_posts=LongPosts(), obey_marks=True)
@@ -287,9 +287,12 @@ def test_new_posts_are_searched_noted_and_saved_as_typed(visit, folder, tmp_path
     succeed("explore", posts, *model, "-o", tmp_path / "new.html", "--word-seconds", 1e-9)
     page = visit(tmp_path / "new.html")
     predicted = map(json.loads, succeed("predict", posts, *model).splitlines())
-    assert [float(row["probability"]) for row in read_saved(page, tmp_path)] == pytest.approx(
-        [row["probability"] for row in predicted], abs=1e-4
+    assert [float(row["probability"] or -1) for row in read_saved(page, tmp_path)] == pytest.approx(
+        [row["probability"] or -1 for row in predicted], abs=1e-4
     )
+    page.fill("#search", "x2")
+    page.click(ROWS)
+    assert page.inner_text("#verdict") == "No verdict."
     assert page.locator("#views >> text=Doubtful").count() == 0
     for query, marked in {
         "fun": ["fun"],

@@ -31,9 +31,10 @@ def start_session(path):
 
 def assert_same(original, folder, posts=POSTS):
     wanted, found = (Detector.load(path).explain(posts) for path in (original, folder))
-    assert np.ptp([sum(shares.values()) for shares in wanted]) > 0.05
+    logits = [sum(shares.values()) for shares in wanted]
+    assert np.nanmax(logits) - np.nanmin(logits) > 0.05
     for ours, theirs in zip(found, wanted, strict=True):
-        assert ours == pytest.approx(theirs, abs=4e-4)
+        assert ours == pytest.approx(theirs, abs=4e-4, nan_ok=True)
 
 
 def assert_exports(original, folder, posts=POSTS):
