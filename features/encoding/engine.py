@@ -13,7 +13,7 @@ from ..chunks import map_ahead, split_chunks
 from ..errors import DeadpanError, log
 from ..threads import Thread
 from .checkpoint import list_weights, locate
-from .config import can_pack, load_config
+from .config import can_pack, count_layer_weights, load_config
 from .devices import is_int8_faster, pick_device, pick_precision, reuse_freed_memory
 from .forward.int8 import quantize
 from .forward.onednn import (
@@ -97,6 +97,11 @@ class Engine:
         """Name the arrays that `encode` returns."""
         means = [f"mean/{layer}" for layer in range(self.n_layers + 1)]
         return means + [f"tokens/{layer}" for layer in self.state_set.token_layers]
+
+    @cached_property
+    def weights_per_layer(self) -> int:
+        """The weights by which a layer multiplies each token, at two operations each."""
+        return round(count_layer_weights(self.config))
 
     @cached_property
     def framer(self) -> Framer:

@@ -45,9 +45,10 @@ def extract(corpus: Corpus, state_set: StateSet, compute: Compute, path: Path) -
         deque(map_ahead(save, _encode(tasks, engine, compute)), maxlen=0)
     engine.report_cuts()
     about = engine.state_set.model_dump(exclude={"token_layers"}, exclude_none=True)
+    about |= {"weights_per_layer": engine.weights_per_layer, "texts": corpus.checksum()}
     try:
         blocks = map_ahead(plan.gather, plan.blocks())
-        write_states(path, {**about, "texts": corpus.checksum()}, corpus.keys, blocks)
+        write_states(path, about, corpus.keys, blocks)
     except DamagedShardError as error:
         raise DeadpanError(
             f"{error} was removed or changed during this run.\n"
@@ -117,9 +118,8 @@ class _Plan:
         token_bytes = self._count_bytes(passages) / sum(map(len, passages))
         limits = [_SHARD_BYTES / token_bytes, _SHARD_BATCHES * self.budget]
         if self.engine.device.type != "cuda":
-            limits.append(
-                _CPU_SHARD_FLOP / (24 * self.engine.width**2 * (self.engine.n_layers or 1))
-            )
+            token_flop = 2 * self.engine.weights_per_layer * (self.engine.n_layers or 1)
+            limits.append(_CPU_SHARD_FLOP / token_flop)
         return int(min(limits))
 
     def _count_bytes(self, passages: Iterable[Passage]) -> int:

@@ -9,8 +9,8 @@ from typing import Any
 from ...features.errors import DeadpanError
 from ...features.reading.options import Reading
 from ...features.reading.reader import Labels, Row, open_source, read_rows
+from ...features.reading.threads.file_posts import VERSION_KEY
 
-VERSION_KEY, VERSION = "deadpan_labels", 1
 _TEACHERS_KEYS = {"text", "grade", "teacher"}
 _LONGEST_LINE = 10_000_000
 
@@ -34,8 +34,6 @@ def refuse_predictions(rows: Sequence[Row], name: str) -> None:
 
 def read_labels(files: Sequence[str], reading: Reading, labels: Labels) -> tuple[list[Row], str]:
     """Give the rows that have a label or a grade, and the files' name."""
-    if any(_read_first_line(name).get(VERSION_KEY, VERSION) != VERSION for name in files):
-        raise DeadpanError(f"a newer release saved {', '.join(files)}. Upgrade deadpan.")
     with open_source(list(files), reading) as source:
         rows = [row for row in read_rows(source, labels) if has_answer(row)]
     if reading.label_column is None:

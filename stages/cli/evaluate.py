@@ -11,9 +11,9 @@ from ...features.corpora.drawn import is_picked
 from ...features.corpora.grades import describe_agreement, name_teachers, settle_labels
 from ...features.corpora.groups import group_threads
 from ...features.errors import DeadpanError, log
-from ...features.reading.reader import Row, open_source, read_rows
+from ...features.reading.reader import Row
 from ...features.threads import Thread
-from ...pipeline.labelling.label_files import refuse_predictions
+from ...pipeline.labelling.label_files import read_labels
 from ...pipeline.metrics.scores import score
 from ...pipeline.metrics.slices import find_slices
 from ...pipeline.metrics.wording import list_caveats
@@ -43,12 +43,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     """Print the scores as JSON."""
     reading, manifest = prepare_reading(args)
-    with open_source(args.file, reading) as source:
-        rows, name = list(read_rows(source, "required")), source.name
+    rows, name = read_labels(args.file, reading, "required")
     if not rows:
         raise DeadpanError(f"{name} holds no rows. Give a file of labelled posts.")
-    if reading.label_column is None:
-        refuse_predictions(rows, name)
     if agreement := describe_agreement([row.thread for row in rows]):
         log.info(agreement)
     threads = settle_labels(row.thread for row in rows)

@@ -18,12 +18,20 @@ from ..roles.choice import Roles, choose_roles
 from ..roles.columns import NO_PARENT, Columns, Survey, make_key
 from ..site_formats.entries import find_site_format, shows
 from ..site_formats.finder import Finder, FoundPost
-from ..values import join_parts, parse_runs, read_id, read_text, read_turns
+from ..values import is_missing, join_parts, parse_runs, read_id, read_text, read_turns
 from .labels import Labeller
 
 _Turn = tuple[str, float]
 """A conversation, and a place in it."""
 _ROUNDED = regex.compile(r"\d(?:[.,]\d++)?[eE]\+\d\d")
+VERSION_KEY = "deadpan_labels"
+"""The explorer writes its format's version under this name, in every line of labels."""
+
+
+def _check_version(post: FoundPost) -> None:
+    version = post.fields.get(VERSION_KEY)
+    if not is_missing(version) and version not in (1, "1", "1.0", ""):
+        raise DeadpanError(f"{post.where}: a newer release saved these labels. Upgrade deadpan.")
 
 
 class FilePosts:
@@ -61,6 +69,7 @@ class FilePosts:
         for post in finder:
             if not self._is_checked:
                 check_record(post.fields, post.where)
+                _check_version(post)
             yield post
         self._is_checked, self._has_turns = True, finder.has_turns
         self.n_others = finder.n_others

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from ....features.corpora.assembly import add_second_corpus, read_corpus
-from ....features.encoding.config import count_layer_weights
 from ....features.encoding.engine import Engine
 from ....features.errors import DeadpanError
 from ....features.storage import make_key, read_entry, write_entry
@@ -18,7 +17,7 @@ from ...heads.contract import HeadOptions
 from ...metrics.scores import has_doubt
 from ...params import Params
 from ...training.data import TrainingData
-from ...training.head import check_heads, correct_flop
+from ...training.head import check_heads
 from ...training.order import learn, prepare
 from ...training.stacking import stack_heads
 
@@ -93,8 +92,6 @@ class Bench:
             return json.loads(content)
         head = learn(options, training_data, params, self._scratch / states_key)
         result = head.about | {"seconds": head.seconds}
-        layer = engine.width, count_layer_weights(engine.config)
-        result["encoder_flop"] = correct_flop(head.about["encoder_flop"], *layer)
         result["probabilities"] = head.probabilities.tolist()
         write_entry(self._kept / key, json.dumps(result).encode())
         return result

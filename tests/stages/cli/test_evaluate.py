@@ -72,3 +72,13 @@ def test_scored_posts_that_were_picked_are_counted(workspace, tmp_path):
     _, out, err = deadpan("evaluate", file, "--model", workspace / "outputs/detector")
     assert json.loads(out)["picked_rows"] == 20
     assert "20 of the 30 posts were picked or browsed" in err
+
+
+def test_labels_of_a_newer_release_are_refused_on_any_line(workspace, tmp_path):
+    lines = [{"text": "bak", "label": n, "deadpan_labels": 1 + n} for n in (0, 1)]
+    (labels := tmp_path / "labels.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    for command in (
+        ["evaluate", labels, "--model", workspace / "outputs/detector"],
+        ["init", tmp_path / "new", "--train", labels],
+    ):
+        assert "line 2: a newer release" in refuse(*command)
