@@ -2,7 +2,7 @@
 # Commands hold no param: a stage reads params.yaml, and learns its own name from DVC.
 # A stage's fingerprint stands for its code, the user's files and the params that may be left out.
 vars:
-  - deadpan_workspace_format: 2
+  - deadpan_workspace_format: 3
 
 stages:
   link:

@@ -3,7 +3,7 @@
 python benchmarks/explorer.py train FOLDER    FigLang Twitter, 5% of training labels flipped
 python benchmarks/explorer.py doubt FOLDER    how many of the most doubtful rows those are
 python benchmarks/explorer.py page FOLDER     the page's time, size and answers; --times 10
-python benchmarks/explorer.py words           a detector's words on the sample; --model figlang
+python benchmarks/explorer.py words           a detector's words on the sample
 """
 
 import argparse

@@ -79,7 +79,7 @@ def check_extraction(encoder: str, device: torch.device) -> list[Finding]:
     """Encode a batch of up to 128 tokens a row, and one of more, in each precision."""
 
     def encode(precision: str, where: torch.device) -> dict[str, dict[str, np.ndarray]]:
-        engine = _start(encoder, where, precision=precision, token_layers=(1, 3), framing=3)
+        engine = _start(encoder, where, precision=precision, token_layers=(1, 3))
         return {name: _encode_batch(engine, counts) for name, counts in _N_WORDS.items()}
 
     exact = encode("float32", CPU)

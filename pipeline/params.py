@@ -6,11 +6,20 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from ..features.corpora.options import AugmentParams, CorpusParams
 from ..features.encoding.state_set import Compute, StateSet
 from ..features.errors import DeadpanError
+from ..features.reading.values import know_label
 from ..features.settings import Name, Settings
 from ..features.text.cleaning import Cleaning
 
@@ -34,8 +43,8 @@ class LongPosts(Settings):
     """
 
     bonus: NonNegativeFloat = 0
-    offset: NonNegativeFloat = 0.4
-    penalty: NonNegativeFloat = 0.5
+    offset: NonNegativeFloat = 1
+    penalty: NonNegativeFloat = 1
 
     def lift(self, whole: float, sentences: np.ndarray) -> float:
         """Return what the rule adds to the log-odds of the post read as one."""
@@ -48,10 +57,10 @@ class LongPosts(Settings):
 
 
 class PredictParams(Settings):
-    """Both are off unless asked for, so older detectors keep their numbers."""
+    """What counts beyond the heads: a long post's sentences, and an author's mark."""
 
-    long_posts: LongPosts | None = None
-    obey_marks: bool = False
+    long_posts: LongPosts | None = LongPosts()
+    obey_marks: bool = True
 
 
 class HandcraftParams(Settings):
@@ -66,7 +75,6 @@ class SplitParams(Settings):
     folds: int = Field(default=5, ge=3)
     halves: bool = False
     by: Literal["group", "corpus"] = "group"
-    version: Literal[1, 2] = 2
     seed: Seed | None = None
 
 
@@ -122,7 +130,7 @@ class Params(Settings):
     heads: dict[Name, dict[str, Any]] = Field(min_length=1)
     stack: StackParams = StackParams()
     evaluate: EvaluateParams = EvaluateParams()
-    predict: PredictParams = PredictParams()
+    predict: PredictParams = Field(default=PredictParams(), validate_default=True)
     compute: Compute = Compute()
 
     @property
@@ -132,15 +140,38 @@ class Params(Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _fill_in_sections(cls, values: Any) -> Any:
-        """Skip a heading with nothing under it, which YAML reads as null."""
+    def _check_sections(cls, values: Any) -> Any:
+        """Refuse retired params. Skip a heading with nothing under it, which YAML reads as null."""
         if not isinstance(values, dict):
             return values
+        if retired := list(find_retired(values)):
+            raise ValueError(
+                f"{retired[0]} is no longer a param, since training always uses the newest rules.\n"
+                "Remove it, or in a workspace run `deadpan upgrade`."
+            )
         known = cls.model_fields
-        values = {k: v for k, v in values.items() if v is not None or k == "seed" or k not in known}
-        # Presets name their cleaning version. Params without one keep the results that they had.
-        clean = values.get("clean", {})
-        return values | {"clean": {"version": 2} | clean} if isinstance(clean, dict) else values
+        return {k: v for k, v in values.items() if v is not None or k == "seed" or k not in known}
+
+    @field_validator("predict")
+    @classmethod
+    def _suit_labels(cls, predict: PredictParams, info: ValidationInfo) -> PredictParams:
+        """A mark such as /s says nothing of a label such as "complaint"."""
+        names = info.data["corpus"].label_names if "corpus" in info.data else None
+        if names and not know_label(names[1]) and "obey_marks" not in predict.model_fields_set:
+            return predict.model_copy(update={"obey_marks": False})
+        return predict
+
+
+def find_retired(values: Mapping[str, Any]) -> dict[str, tuple[dict[str, Any], str]]:
+    """Map each param that only earlier releases took to the entry that holds it, and its key."""
+    states = values["states"] if isinstance(values.get("states"), dict) else {}
+    places = [(section, values.get(section), "version") for section in ("clean", "split")]
+    places += [(f"states.{name}", entry, "framing") for name, entry in states.items()]
+    return {
+        f"{where}.{key}": (entry, key)
+        for where, entry, key in places
+        if isinstance(entry, dict) and key in entry
+    }
 
 
 def load_params(path: Path = PARAMS) -> Params:

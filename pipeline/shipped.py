@@ -10,7 +10,5 @@ _FOLDERS = {
     "small-1": "small-1",
     "large": "large-1",
     "large-1": "large-1",
-    "general": "small-1",
-    "figlang": "figlang",
 }
 SHIPPED = {name: Path(__file__).parent / "data" / folder for name, folder in _FOLDERS.items()}

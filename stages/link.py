@@ -24,13 +24,13 @@ from .workspace.own_files import change_paths, list_opened_files
 # records them when a stage ends, by which time the user may have changed them.
 READS = {
     "fetch": ["corpus", "augment.corpus"],
-    "clean": ["clean", "corpus", "split.version", "augment.labels", "split.seed"],
+    "clean": ["clean", "corpus", "augment.labels", "split.seed"],
     "split": ["split", "corpus", "augment.corpus_weight"],
-    "handcraft": ["handcraft", "clean.version", "clean.language"],
+    "handcraft": ["handcraft", "clean.language"],
     "extract": ["states.{name}"],
     "probe": ["states"],
     "baseline": [],
-    "head": ["heads.{name}", "states.{states}", "seed", "split.version"],
+    "head": ["heads.{name}", "states.{states}", "seed"],
     "stack": ["heads", "stack"],
     "evaluate": [
         "corpus",

@@ -60,22 +60,6 @@ def group_threads(threads: Sequence[Thread], fixed: Collection[str] = ()) -> Gro
     return Grouping(numbers, names, _count_crossing(sure + pasted, numbers, is_free))
 
 
-def group_as_version_1(threads: Sequence[Thread]) -> np.ndarray:
-    """Number the groups of rows that are linked by a near-identical first turn or response."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    first_turns = [next(filter(None, row.context), "") for row in threads]
-    rows, links = [], []
-    for texts in (first_turns, [row.response for row in threads]):
-        has_text = np.flatnonzero([bool(normalize(text)) for text in texts])
-        rows.append(has_text)
-        links.append(cluster_texts(texts)[has_text])
-    edges = (np.concatenate(rows), np.concatenate(links))
-    graph = coo_array((np.ones(len(edges[0])), edges), shape=(len(threads), len(threads)))
-    return connected_components(graph, directed=False)[1]
-
-
 def _connect(n_rows: int, links: Sequence[Link]) -> np.ndarray:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components

@@ -33,12 +33,11 @@ class Encoder:
         precision: str = "auto",
         device: str = "auto",
         batch_tokens: int | None = None,
-        framing: int = 2,
     ) -> None:
         what = {"encoder": os.fspath(model_id), "revision": revision, "layers": layers}
         how = {"max_tokens": max_tokens, "precision": precision, "storage": "float32"}
         self._engine = Engine(
-            StateSet.parse({**what, **how, "view": "response", "framing": framing}, "Encoder"),
+            StateSet.parse({**what, **how, "view": "response"}, "Encoder"),
             Compute.parse({"device": device, "batch_tokens": batch_tokens}, "Encoder"),
         )
 

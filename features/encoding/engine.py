@@ -106,7 +106,7 @@ class Engine:
     @cached_property
     def framer(self) -> Framer:
         """The tokenizer, bound to the number of tokens that this encoder can read."""
-        tokenizer = load_tokenizer(self.checkpoint, self.config, self.state_set.framing)
+        tokenizer = load_tokenizer(self.checkpoint, self.config, self.state_set.get_framing())
         limits = [self.state_set.max_tokens, tokenizer.max_length]
         n_positions = getattr(self.config, "max_position_embeddings", None) or -1
         if n_positions > 0:
@@ -116,21 +116,16 @@ class Engine:
         return Framer(tokenizer, min(limits), self.state_set.prompt, **how)
 
     def _uses_lines(self) -> bool:
-        """Say whether this is a decoder in framing 3. Warn of one that was left at the default."""
+        """Before framing 3, a decoder was framed as an encoder is."""
         # Asked first, since it needs no import of transformers.
-        if can_pack(self.config) or not is_decoder(self.config):
+        if self.state_set.get_framing() < 3 or can_pack(self.config):
             return False
-        if "framing" not in self.state_set.model_fields_set:
-            log.warning(
-                f'"{self.state_set.encoder}" is a decoder, whose first token has states so large '
-                "that they swamp a mean. Set framing: 3 to leave it out, or framing: 2 to keep it."
-            )
-        return self.state_set.framing >= 3
+        return is_decoder(self.config)
 
     def _uses_types(self, tokenizer: Tokenizer) -> bool:
         """Framing 1 asked the tokenizer, but ALBERT's and XLNet's don't own to their segments."""
         n_types = getattr(self.config, "type_vocab_size", None)
-        if self.state_set.framing == 1:
+        if self.state_set.get_framing() == 1:
             return tokenizer.lists_types
         if n_types:
             return n_types > 1

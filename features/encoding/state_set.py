@@ -36,7 +36,6 @@ class StateSet(Settings):
     precision: Literal["auto", "fastest", "float32", "float16", "bfloat16", "int8"] = "auto"
     storage: Literal["float16", "float32"] = "float16"
     prompt: str | None = None
-    framing: Literal[1, 2, 3] = 2
 
     @field_validator("token_layers")
     @classmethod
@@ -60,6 +59,19 @@ class StateSet(Settings):
     def sides(self) -> tuple[str, ...]:
         """Name the parts of a thread that are pooled apart."""
         return tuple(side for sides in self.passages for side in sides)
+
+    def get_framing(self) -> int:
+        """Give the version of the rules that make passages. New states get the newest."""
+        return 3
+
+
+class StoredStateSet(StateSet):
+    """A detector's state set, which keeps the framing that it was trained with."""
+
+    framing: Literal[1, 2, 3]
+
+    def get_framing(self) -> int:
+        return self.framing
 
 
 class Compute(Settings):

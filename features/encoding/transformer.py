@@ -17,8 +17,6 @@ class StatesTransformer(TransformerMixin, BaseEstimator):
     It learns nothing from `fit`, so it can't leak between folds.
     """
 
-    framing = 2  # for one that was pickled by a release without this keyword
-
     def __init__(
         self,
         model_id: str = "FacebookAI/roberta-base",
@@ -27,10 +25,9 @@ class StatesTransformer(TransformerMixin, BaseEstimator):
         revision: str | None = None,
         precision: str = "auto",
         device: str = "auto",
-        framing: int = 2,
     ) -> None:
         self.model_id, self.layer, self.revision = model_id, layer, revision
-        self.precision, self.device, self.framing = precision, device, framing
+        self.precision, self.device = precision, device
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Do nothing: the encoder is frozen."""
@@ -40,7 +37,7 @@ class StatesTransformer(TransformerMixin, BaseEstimator):
         """Encode a list, an array or a single column of texts."""
         texts = list_texts(X, "StatesTransformer")
         revision = locate(str(self.model_id), self.revision).revision
-        how = {"precision": self.precision, "device": self.device, "framing": self.framing}
+        how = {"precision": self.precision, "device": self.device}
         encoder = _load(self.model_id, revision=revision, layers=self.layer, **how)
         means = encoder.pooled(texts)
         if self.layer is None:

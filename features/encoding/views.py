@@ -159,7 +159,7 @@ class Framer:
         self._separator = self._tokenize(["\n"])[0] or self._separator
         if not self._separator:
             raise DeadpanError(
-                "the decoder has no token for a line break or a text's end. Set framing: 2."
+                "the decoder has no token for a line break or a text's end. Use another model."
             )
         lead = [token for token, _ in self._single.gaps[0]] or self._separator
         for template in (self._single, self._pair):
@@ -179,10 +179,7 @@ class Framer:
                 )
             return [*before, *after], len(after)
         if self.tokenizer.mask is None:
-            raise DeadpanError(
-                "the encoder has no mask token, so it takes no prompt.\n"
-                "Remove the prompt or, if the encoder is a decoder, set framing: 3."
-            )
+            raise DeadpanError("the encoder has no mask token, so it takes no prompt. Remove it.")
         before, after = self._tokenize([f" {start.strip()}".rstrip(), end])
         return [*before, self.tokenizer.mask, *after], len(after)
 

@@ -136,6 +136,6 @@ def find_named(wanted: str, names: Sequence[str]) -> str | None:
 
 def has_text_column(names: Sequence[str], reading: Reading) -> bool:
     """Say whether some name could be that of the text."""
-    if reading.text_column:
-        return find_named(reading.text_column, names) is not None
+    if flags := reading.list_given("text_column"):
+        return any(find_named(flag, names) is not None for flag in flags)
     return any(role[0] == "text" for role in map(recognize, names) if role)

@@ -16,7 +16,9 @@ class Reading(Settings):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    text_column: str | None = _option("the column that holds the post")
+    text_column: str | tuple[str, ...] | None = _option(
+        "the column that holds the post; repeat it to join several, such as a subject and a body"
+    )
     context_column: tuple[str, ...] | None = _option(
         'a column of earlier turns; repeat it, oldest first; "" for none'
     )

@@ -13,7 +13,7 @@ from .files.file import File
 from .files.unpacking import STDIN, Unpacker
 from .formats.detection import open_content
 from .messages import Messages, NoPostsError, as_advice, quote_names, without_flags
-from .names import has_text_column
+from .names import has_text_column, split_words
 from .objects import open_objects, read_plainly
 from .options import Reading
 from .records import Content, Record
@@ -69,7 +69,10 @@ def _make_parts(
         try:
             content = open_content(file, names_posts)
             content = _keep_loaded(content) if len(files) == 1 else content
-            parts.append((file, FilePosts(content, number, reading, messages)))
+            part = FilePosts(content, number, reading, messages)
+            if file.is_member and len(files) > 1:
+                _refuse_bare_labels(part)
+            parts.append((file, part))
         except NoPostsError as error:
             if not file.is_member:
                 raise
@@ -96,6 +99,16 @@ def _make_parts(
     for part in own:
         part.whole_texts = whole_texts
     return own or supplements
+
+
+def _refuse_bare_labels(part: FilePosts) -> None:
+    """Go by a file's name, since labels such as "comment" and "question" pass for a table."""
+    is_named = not {"label", "labels"}.isdisjoint(split_words(Path(part.name).name))
+    if is_named and sum(map(bool, part.survey.samples.values())) == 1:
+        raise NoPostsError(
+            f"{part.name} holds labels, which are no posts.",
+            "Put each label beside its post, in one table, or name only the file of posts.",
+        )
 
 
 def _keep_loaded(content: Content) -> Content:

@@ -77,15 +77,15 @@ def flatten(record: dict[str, Any], depth: int = 0) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=256)
-def _find_text_names(names: tuple[str, ...], flag: str | None) -> tuple[str, ...]:
-    if flag:
-        return (name,) if (name := find_named(flag, names)) else ()
+def _find_text_names(names: tuple[str, ...], flags: tuple[str, ...]) -> tuple[str, ...]:
+    if flags:
+        return tuple(name for flag in flags if (name := find_named(flag, names)))
     return tuple(filter(names_text, names))
 
 
 def list_own_text(record: dict[str, Any], reading: Reading) -> list[str]:
     """Name the record's own columns that may be its text."""
-    names = _find_text_names(tuple(record), reading.text_column)
+    names = _find_text_names(tuple(record), reading.list_given("text_column"))
     return [name for name in names if record[name] is None or isinstance(record[name], str)]
 
 

@@ -46,6 +46,7 @@ def extract(corpus: Corpus, state_set: StateSet, compute: Compute, path: Path) -
     engine.report_cuts()
     about = engine.state_set.model_dump(exclude={"token_layers"}, exclude_none=True)
     about |= {"weights_per_layer": engine.weights_per_layer, "texts": corpus.checksum()}
+    about["framing"] = engine.state_set.get_framing()
     try:
         blocks = map_ahead(plan.gather, plan.blocks())
         write_states(path, about, corpus.keys, blocks)

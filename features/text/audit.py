@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..errors import log
 from ..threads import Thread
-from .cleaning import CONTROL, LABEL_TAG, Cleaning
+from .cleaning import CONTROL
 
 
 def warn_of_odd_posts(raw: Sequence[Thread], cleaned: Sequence[Thread]) -> None:
@@ -14,17 +14,7 @@ def warn_of_odd_posts(raw: Sequence[Thread], cleaned: Sequence[Thread]) -> None:
     _warn(odd, "with control characters or lone surrogates, kept and cleaned")
 
 
-def warn_of_label_tags(training: Sequence[Thread], cleaning: Cleaning) -> None:
-    """Warn of training text that gives its label away."""
-    if not cleaning.strip_label_tags:
-        _warn(
-            [row for row in training if LABEL_TAG.search(row.response)],
-            "with a tag such as #sarcasm, #irony, #not or /s that gives the label away",
-            " Set clean.strip_label_tags, or pass --strip-label-tags to init, to remove such tags.",
-        )
-
-
-def _warn(rows: Sequence[Thread], what: str, fix: str = "") -> None:
+def _warn(rows: Sequence[Thread], what: str) -> None:
     if rows:
         ids = ", ".join(repr(row.id[:40]) for row in rows[:5]) + (", ..." if len(rows) > 5 else "")
-        log.warning(f"{len(rows)} row(s) {what}: id {ids}.{fix}")
+        log.warning(f"{len(rows)} row(s) {what}: id {ids}.")

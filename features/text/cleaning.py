@@ -26,18 +26,30 @@ from .versions import VERSIONS
 class Cleaning(Settings):
     """The `clean` section of the params."""
 
-    version: Literal[1, 2, 3] = 3
     style: Literal["natural", "paper"] = "natural"
     hashtag_marks: bool = True
-    strip_label_tags: bool = False
+    strip_label_tags: bool = True
     language: str = Field(default="auto", pattern=r"^(auto|[a-z]{2,3})$")
     even_case: bool = False
+
+    def get_version(self) -> int:
+        """Give the version of the steps. Whatever is trained now gets the newest."""
+        return max(VERSIONS)
 
     def takes_as_english(self, text: str) -> bool:
         """Say whether English expansions and lexicons apply. Before version 3 they always did."""
         if self.language != "auto":
             return self.language == ENGLISH
-        return self.version < 3 or is_english(text)
+        return self.get_version() < 3 or is_english(text)
+
+
+class StoredCleaning(Cleaning):
+    """A detector's cleaning, which keeps the steps that it was trained with."""
+
+    version: Literal[1, 2, 3]
+
+    def get_version(self) -> int:
+        return self.version
 
 
 LABEL_TAG = regex.compile(
@@ -129,7 +141,7 @@ def clean_text(text: str, cleaning: Cleaning) -> str:
 
 
 def _clean_once(text: str, cleaning: Cleaning) -> str:
-    steps = VERSIONS[cleaning.version]
+    steps = VERSIONS[cleaning.get_version()]
     text = _CHARACTERS.apply(steps.remove_markup(find_own_words(text).typed))
     # Normalising sorts a run of combining marks in quadratic time.
     if not _MANY_MARKS.search(text):

@@ -62,7 +62,10 @@ def write_card(
 
 
 def _list_conventions(manifest: Manifest) -> list[str]:
-    lines = []
+    if manifest.cleaning.strip_label_tags:
+        lines = ["Tags such as `#sarcasm` and `/s` were removed, so it did not learn them.\n"]
+    else:
+        lines = ["Tags such as `#sarcasm` and `/s` were kept, so its scores may rest on them.\n"]
     if manifest.label_names:
         other, sarcastic = map(_quote, manifest.label_names)
         lines.append(f"Its labels are {sarcastic}, which this card calls sarcasm, and {other}.\n")

@@ -14,7 +14,8 @@ from ...features.storage import cache_folder, hash_file, publish
 from ..shipped import DEFAULT, SHIPPED
 from . import exported
 from .exported import EXPORT, REQUIREMENTS, Export, ExportRecord
-from .manifest import FORMAT, FORMAT_VERSION, Manifest, migrate
+from .manifest import FORMAT, FORMAT_VERSION, Manifest
+from .migrations import migrate
 
 MANIFEST, CHECKSUMS, CARD = "detector.json", "checksums.json", "README.md"
 HUB_PREFIX = "hf://"
@@ -108,9 +109,6 @@ def read_detector(folder: Path) -> Contents:
     except (KeyError, TypeError, AttributeError) as error:
         reason = f"it is not what format version {version} held ({first_line(error)})"
         raise refuse_damage(folder / MANIFEST, reason) from None
-    if folder in SHIPPED.values():
-        # The older ones don't record it, and their files never change.
-        values = {"languages": ["en"]} | values
     manifest = Manifest.parse(values, str(folder / MANIFEST))
     export = _read_export(folder, checksums, manifest) if EXPORT in checksums else None
     heads = export.record.text_heads if export else manifest.heads

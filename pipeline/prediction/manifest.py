@@ -1,4 +1,4 @@
-"""What a detector records of its training, and how older records are brought up to date."""
+"""What a detector records of its training."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,17 +7,17 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from ...features.encoding.state_set import StateSet
+from ...features.encoding.state_set import StoredStateSet
 from ...features.errors import DeadpanError
 from ...features.settings import Name, Settings
-from ...features.text.cleaning import Cleaning
+from ...features.text.cleaning import StoredCleaning
 from ...features.text.handcrafted import COLUMNS
 from ...features.text.own_features import OwnFeature
 from ..fingerprints import is_own_kind
 from ..heads.stacker import Stacker
 from ..params import PredictParams
 
-FORMAT, FORMAT_VERSION = "deadpan-detector", 3
+FORMAT, FORMAT_VERSION = "deadpan-detector", 4
 Precision = Literal["float32", "float16", "bfloat16", "int8"]
 
 
@@ -25,7 +25,7 @@ class Start(Settings):
     """What adapting replaced, so that the next round can start from the same detector."""
 
     stacker: Stacker
-    judging: PredictParams = PredictParams()
+    judging: PredictParams
     scores: dict[str, Any] | None
     teacher: str | None
 
@@ -46,7 +46,7 @@ class Manifest(Settings):
 
     format: str = FORMAT
     format_version: int = FORMAT_VERSION
-    cleaning: Cleaning
+    cleaning: StoredCleaning
     keywords: tuple[str, ...]
     features: tuple[str, ...]
     """The feature columns, in the order in which the heads read them."""
@@ -55,7 +55,7 @@ class Manifest(Settings):
     """The user's names for not sarcastic and sarcastic."""
     context_share: float | None = None
     """The share of the training rows that had a context, where that is known."""
-    states: dict[Name, StateSet]
+    states: dict[Name, StoredStateSet]
     """Each with its precision as it was asked for."""
     precisions: dict[Name, Precision]
     """What each state set was computed in, where that is known."""
@@ -68,7 +68,7 @@ class Manifest(Settings):
     adaptation: Adaptation | None = None
     scores: dict[str, Any] | None = None
     """The stack's cross-validated scores, where they are known."""
-    judging: PredictParams = PredictParams()
+    judging: PredictParams
     languages: tuple[str, ...] | None = None
     """The codes of the languages that it learned from, where they are known."""
     teacher: str | None = None
@@ -140,30 +140,3 @@ class Manifest(Settings):
                 changes = {"encoder": str(folder.resolve()), "revision": revision}
             states[name] = states[name].model_copy(update=changes)
         return self.model_copy(update={"states": states})
-
-
-def migrate(values: dict[str, Any]) -> dict[str, Any]:
-    """Turn an older manifest into one of today's format that gives the same numbers."""
-    if values["format_version"] == 1:
-        values = _from_version_1(values)
-    # Version 3 only added fields, whose defaults are what version 2 did.
-    return values | {"format_version": FORMAT_VERSION}
-
-
-def _from_version_1(values: dict[str, Any]) -> dict[str, Any]:
-    """It had the first cleaning and framing. It kept no scores, nor what `auto` had meant."""
-    states = values["states"]
-    return values | {
-        "cleaning": values["cleaning"] | {"version": 1},
-        "features": [
-            name.removeprefix("feature:")
-            for name in values["stacker"]["terms"]
-            if name.startswith("feature:")
-        ],
-        "states": {name: state_set | {"framing": 1} for name, state_set in states.items()},
-        "precisions": {
-            name: state_set["precision"]
-            for name, state_set in states.items()
-            if state_set["precision"] not in ("auto", "fastest")
-        },
-    }

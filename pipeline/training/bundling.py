@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from ...features.corpora.corpus import Corpus
-from ...features.encoding.state_set import StateSet
+from ...features.encoding.state_set import StoredStateSet
+from ...features.text.cleaning import StoredCleaning
 from ...features.text.language import list_languages
 from ...features.text.own_features import describe_own_features
 from ..heads.stacker import Stacker
@@ -58,12 +59,12 @@ def assemble_detector(
     states, precisions = {}, {}
     for head in heads.values():
         name, made = head.about["options"]["states"], head.about["states"]
-        resolved = {key: made[key] for key in StateSet.model_fields.keys() & made.keys()}
+        resolved = {key: made[key] for key in StoredStateSet.model_fields.keys() & made.keys()}
         precisions[name] = resolved.pop("precision")
-        states[name] = StateSet(**params.states[name].model_dump() | resolved)
+        states[name] = StoredStateSet(**params.states[name].model_dump() | resolved)
     responses = [row.response for row in corpus.without_test().threads]
     manifest = Manifest(
-        cleaning=params.clean,
+        cleaning=StoredCleaning(**dict(params.clean), version=params.clean.get_version()),
         keywords=tuple(list_keywords(params)),
         features=name_features(corpus),
         own_features=describe_own_features(corpus.train),

@@ -11,7 +11,7 @@ from ...features.corpora.corpus import Corpus
 from ...features.corpora.corrections import correct_labels
 from ...features.corpora.duplicates import drop_duplicates
 from ...features.corpora.grades import drop_grade
-from ...features.text.audit import warn_of_label_tags, warn_of_odd_posts
+from ...features.text.audit import warn_of_odd_posts
 from ...features.text.cleaning import clean_both
 from ...features.threads import Thread
 from ..metrics.slices import find_slices
@@ -62,9 +62,8 @@ def clean_rows(raw: Corpus, params: Params) -> Cleaned:
 
 
 def warn_of_rows(raw: Corpus, cleaned: Cleaned, params: Params) -> None:
-    """Warn of odd posts, of those that give their label away, and of crossed groups."""
+    """Warn of odd posts, and of crossed groups."""
     warn_of_odd_posts(raw.threads, cleaned.styled.threads)
-    warn_of_label_tags(raw.without_test().threads, params.clean)
     # Refused here if they are too many, before anything is encoded.
     find_slices(raw.own().threads)
     warn_of_crossing(cleaned.natural.own().threads, len(raw.train), params.corpus)
@@ -75,7 +74,7 @@ def choose_rows(natural: Corpus, params: Params, *, holds_out: bool = True) -> C
     rows = natural.own().threads
     is_test = np.arange(len(rows)) >= len(natural.train)
     if holds_out:
-        held_out = choose_test_rows(natural, params.corpus, params.split.version, params.split_seed)
+        held_out = choose_test_rows(natural, params.corpus, params.split_seed)
         is_test[: len(held_out)] = held_out
     train, test = (np.flatnonzero(mask).tolist() for mask in (~is_test, is_test))
     kept, report = drop_duplicates(Corpus([rows[n] for n in train], [rows[n] for n in test]))

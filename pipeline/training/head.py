@@ -1,7 +1,7 @@
 """One head, fitted on every fold, and what the encoding that it reads costs."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -67,12 +67,8 @@ def fit_head(
     rows = np.arange(len(inputs))
     test = rows[len(corpus.train) :][: len(corpus.test)]
     learned = inputs.take(np.delete(rows, test))
-    folds = training_data.folds
-    if params.split.version == 1:
-        # Under it, a head's own validation leaves out rows and not groups.
-        folds = replace(folds, groups=np.arange(len(folds.labels)))
     head, probabilities = FoldedHead.fit(
-        options, learned, folds, params.seed, params.compute.device
+        options, learned, training_data.folds, params.seed, params.compute.device
     )
     if len(test):
         probabilities = np.concatenate([probabilities, head.predict(inputs.take(test))])

@@ -20,7 +20,6 @@ corpus:
     contrast: {extra: true, careless: 0.2}
 
 clean:
-  version: 3
   style: natural  # or paper
   hashtag_marks: false
   strip_label_tags: true

@@ -6,7 +6,6 @@ corpus:
   holdout: 0.2  # the share held out for testing when there is no test file
 
 clean:
-  version: 3
   style: natural  # or paper
   hashtag_marks: false
   strip_label_tags: true

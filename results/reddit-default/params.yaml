@@ -6,7 +6,6 @@ corpus:
   holdout: 0.2  # the share held out for testing when there is no test file
 
 clean:
-  version: 1
   style: natural  # or paper
   hashtag_marks: true
   strip_label_tags: false
@@ -20,35 +19,29 @@ handcraft:
   keywords: keywords.txt
 
 split:
-  version: 1
   folds: 5
 
 states:
   bert-base:
     encoder: google-bert/bert-base-uncased
-    framing: 1
     view: joint
     turns: 1
   roberta-base:
     encoder: FacebookAI/roberta-base
-    framing: 1
     view: joint
     turns: 1
     token_layers: [8]
   roberta-large:
     encoder: FacebookAI/roberta-large
-    framing: 1
     view: joint
     turns: 1
     token_layers: [16]
   albert-base:
     encoder: albert/albert-base-v2
-    framing: 1
     view: joint
     turns: 1
   modernbert-base:
     encoder: answerdotai/ModernBERT-base
-    framing: 1
     view: joint
     turns: 1
 

@@ -6,7 +6,6 @@ corpus:
   holdout: 0.2  # the share held out for testing when there is no test file
 
 clean:
-  version: 1
   style: natural  # or paper
   hashtag_marks: true
   strip_label_tags: false
@@ -20,13 +19,11 @@ handcraft:
   keywords: keywords.txt
 
 split:
-  version: 1
   folds: 5
 
 states:
   roberta-large:
     encoder: FacebookAI/roberta-large
-    framing: 1
     view: joint
     turns: 1
     prompt: The tone of this reply is {mask}.

@@ -13,14 +13,13 @@ from ...features.corpora.options import CorpusParams, NamedCorpus
 from ...features.errors import DeadpanError, log
 from ...features.reading.values import know_label
 from ...features.storage import write_text
-from ...features.text.audit import warn_of_label_tags
 from ...features.text.handcrafted import DEFAULT_KEYWORDS
 from ...pipeline.params import PARAMS, PRESETS, Params, drop_context, drop_parts, list_presets
 from ..workspace.editing import format_yaml, load_for_editing
 from ..workspace.format_version import STAGES, TEMPLATE
 from ..workspace.layout import OUTPUTS
 from ..workspace.own_files import refer
-from ..workspace.repository import ignore_outputs, make_repository
+from ..workspace.repository import ignore_posts, make_repository
 from .common.flags import add_reading_flags, parse_reading
 
 
@@ -33,9 +32,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--test", type=Path, metavar="FILE", help="posts to score or only to label")
     parser.add_argument(
         "--preset", choices=list_presets(), default="default", help="encoders and heads"
-    )
-    parser.add_argument(
-        "--strip-label-tags", action="store_true", help="remove #sarcasm, /s and the like"
     )
     add_reading_flags(parser)
 
@@ -51,7 +47,6 @@ def run(args: Namespace) -> None:
             "to bring an old one up to date, run `deadpan upgrade` in it."
         )
     values = load_for_editing(PRESETS / f"{args.preset}.yaml")
-    values["clean"]["strip_label_tags"] |= args.strip_label_tags
     # Not in the presets, since in `Detector.fit` a `seed` has always dealt the folds too.
     values["split"].insert(0, "seed", values["seed"], "draws the test rows and the folds")
     if args.train or args.corpus:
@@ -76,7 +71,6 @@ def run(args: Namespace) -> None:
     if files:
         paths: dict[str, Any] = {name: str(file) for name, file in files.items()}
         corpus = read_corpus(CorpusParams(name="files", reading=reading, **paths))
-        warn_of_label_tags(corpus.train, params.clean)
         if corpus.label_names and not _are_usual(*corpus.label_names):
             values["corpus"].insert(len(added) + 1, "label_names", list(corpus.label_names or ()))
         n_sarcastic = sum(bool(row.label) for row in corpus.train)
@@ -90,7 +84,7 @@ def run(args: Namespace) -> None:
         drop_context(values)
     folder.mkdir(parents=True, exist_ok=True)
     make_repository(folder)
-    ignore_outputs(folder)
+    ignore_posts(folder, params.corpus.list_files().values())
     write_text(folder / "keywords.txt", DEFAULT_KEYWORDS.read_text(encoding="utf-8"))
     write_text(folder / PARAMS, format_yaml(values))
     write_text(folder / STAGES, TEMPLATE.read_text(encoding="utf-8"))

@@ -9,10 +9,12 @@ from ..workspace.format_version import FORMAT, STAGES, read_format
 from ..workspace.upgrade import upgrade_workspace
 
 _NEXT = """
-Your outputs and the cache are as they were. The next `dvc repro` runs every stage once, from the
-cached states. The params that were set to 1 keep the earlier cleaning, splits and segment ids, and
-so your numbers, but for the corrections in docs/workspaces.md. To use the newest, which mend faults
-in those, remove them from params.yaml."""
+Your outputs, corrections and cache are as they were, and outputs/detector predicts as it did. The
+next `dvc repro` replaces it, so copy it first if you need it. That run will:
+- clean, split and frame by the newest rules, and encode only the posts whose input changes;
+- give scores that can't be compared with the earlier ones, if it holds out other test rows;
+- train a detector that reads all of a long post and counts an author's mark, unless the section
+  `predict` of params.yaml says otherwise."""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,9 +33,8 @@ def run(args: Namespace) -> None:
             f"{folder.absolute()} is no workspace: it lacks {PARAMS}, or a {STAGES} with "
             "deadpan's stages.\nGo to a workspace, or name it: deadpan upgrade DIR."
         )
-    if found == FORMAT:
-        print(f"The workspace is up to date (format {FORMAT}). Nothing was changed.")
-        return
-    for change in upgrade_workspace(folder):
+    ending = f"The workspace is up to date (format {FORMAT}). Nothing was changed."
+    for change in upgrade_workspace(folder, found):
         print(change)
-    print(_NEXT)
+        ending = _NEXT
+    print(ending)

@@ -7,12 +7,13 @@ from typing import Any
 
 from ...features.corpora.assembly import read_corpus
 from ...features.corpora.corpus import Corpus
+from ...features.corpora.options import CorpusParams
 from ...features.errors import DeadpanError, as_params, word_errors
 from ...features.storage import read_json
 from ...pipeline.analysis.comparing.runs import ComparedRun, read_predictions
 from ...pipeline.analysis.comparing.truth import Truth
 from ...pipeline.metrics.scores import macro_f1
-from ...pipeline.params import PARAMS, Params, load_params
+from ...pipeline.params import PARAMS, Params, find_retired, read_yaml
 from . import layout
 from .own_files import list_inputs
 
@@ -22,9 +23,11 @@ def load_run(path: Path) -> ComparedRun:
     if not path.is_dir():
         return ComparedRun(str(path), read_predictions(path))
     outputs = _find_outputs(path)
-    params = load_params(path / PARAMS)
+    params = _load_as_run(path)
     predictions = read_predictions(outputs / layout.PREDICTIONS.name)
-    truth = Truth.choose(str(path), _read_rows(path, params), params.corpus, predictions.lines)
+    truth = Truth.choose(
+        str(path), read_raw_rows(path, params.corpus), params.corpus, predictions.lines
+    )
     if (outputs / layout.METRICS.name).is_file():
         names, scores = _read_metrics(outputs / layout.METRICS.name)
         # The params may have been edited since the run.
@@ -44,7 +47,7 @@ def list_run_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     kept = [_find_outputs(path) / file.name for file in (layout.PREDICTIONS, layout.OUT_OF_FOLD)]
-    inputs = list_inputs(load_params(path / PARAMS)).values()
+    inputs = list_inputs(_load_as_run(path)).values()
     return kept + [path / Path(name).expanduser() for name in inputs]
 
 
@@ -58,13 +61,22 @@ def _find_outputs(folder: Path) -> Path:
     )
 
 
-def _read_rows(folder: Path, params: Params) -> Corpus:
+def _load_as_run(folder: Path) -> Params:
+    """Read a run's params. What an earlier release's have beyond today's is of no use here."""
+    values = read_yaml(folder / PARAMS)
+    for entry, key in find_retired(values).values() if isinstance(values, dict) else ():
+        entry.pop(key, None)
+    return Params.parse(values, str(folder / PARAMS))
+
+
+def read_raw_rows(folder: Path, corpus: CorpusParams) -> Corpus:
+    """Give a workspace's rows as its last run read them, or else as its params name them."""
     if (folder / layout.RAW).is_file():
         return Corpus.load(folder / layout.RAW)
     try:
         # The params' paths are relative to their folder.
         with chdir(folder), word_errors(as_params):
-            return read_corpus(params.corpus)
+            return read_corpus(corpus)
     except DeadpanError as error:
         raise DeadpanError(
             f"the corpus of {folder / PARAMS} can't be read: {error}\n"

@@ -5,7 +5,7 @@ from pathlib import Path
 from ...features.errors import DeadpanError
 from ...pipeline.params import Params, load_params, read_yaml
 
-FORMAT = 2
+FORMAT = 3
 STAGES = Path("dvc.yaml")
 TEMPLATE = Path(__file__).parent / "data" / "stages.yaml"
 _KEY = "deadpan_workspace_format"
@@ -17,7 +17,7 @@ class FormatError(DeadpanError):
 
 def open_workspace() -> Params:
     """Read the params of the workspace in the current folder, if it is of this format."""
-    if read_format(Path()) == 1:
+    if read_format(Path()) not in (None, FORMAT):
         raise FormatError(
             "an earlier release of deadpan made this workspace.\n"
             "Run `deadpan upgrade` here: it keeps your params, your outputs and the cache."
@@ -36,9 +36,9 @@ def read_format(folder: Path) -> int | None:
     if not found:
         # The first format had no number.
         return 1 if b"deadpan stage " in path.read_bytes() else None
-    if found[0] != FORMAT:
+    if found[0] not in range(2, FORMAT + 1):
         raise FormatError(
             f"{path} has the workspace format {found[0]!r}, but this deadpan knows formats up to "
             f"{FORMAT}.\nInstall the newer deadpan that made it."
         )
-    return FORMAT
+    return found[0]

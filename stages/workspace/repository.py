@@ -1,8 +1,11 @@
 """A workspace as a repository of git and of DVC."""
 
 import logging
+import os
+import re
 import shutil
 import subprocess
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +13,8 @@ from ...features.errors import DeadpanError, first_line, log
 from .layout import OUTPUTS
 
 _IGNORED = [f"/{OUTPUTS}/", "/dvc_plots/", "__pycache__/"]
+# What the commands and the explorer save holds the posts' text too.
+_SAVED = ["corrections*.csv", "labels*.jsonl", "selection*.csv", "predictions*.*", "explorer*.html"]
 
 
 def make_repository(folder: Path) -> None:
@@ -42,16 +47,30 @@ def make_repository(folder: Path) -> None:
         _git(folder, "add", ".dvc/config")
 
 
-def ignore_outputs(folder: Path) -> list[str]:
-    """Add to the workspace's .gitignore the lines that it lacks, and return them."""
+def ignore_posts(folder: Path, files: Iterable[str]) -> list[str]:
+    """Keep outputs and the files of posts, as the params name them, out of git.
+
+    Return the lines that the workspace's .gitignore lacked.
+    """
+    root = folder.resolve()
+    paths = [Path(os.path.normpath(root / Path(file).expanduser())) for file in files]
+    inside = [path.relative_to(root).as_posix() for path in paths if root in path.parents]
+    wanted = dict.fromkeys(
+        [*_IGNORED, *(f"/{name}" for name in _SAVED + list(map(_escape, inside)))]
+    )
     path = folder / ".gitignore"
     content = path.read_bytes() if path.is_file() else b""
-    missing = [line for line in _IGNORED if line.encode() not in content.splitlines()]
+    missing = [line for line in wanted if os.fsencode(line) not in content.splitlines()]
     if missing:
         lines = [""] * (content[-1:] not in (b"", b"\n")) + missing
         with path.open("ab") as file:
-            file.write("".join(f"{line}\n" for line in lines).encode())
+            file.write(os.fsencode("".join(f"{line}\n" for line in lines)))
     return missing
+
+
+def _escape(name: str) -> str:
+    """Spell a file's name as a pattern of git's, which can't hold a line break."""
+    return re.sub(r"[\r\n]", "?", re.sub(r"[\\*?\[ ]", r"\\\g<0>", name))
 
 
 def are_outputs_in_git(folder: Path) -> bool:

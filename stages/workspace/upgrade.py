@@ -1,56 +1,105 @@
-"""Bringing a workspace of format 1 to the present format."""
+"""Bringing a workspace of an earlier release to the present format."""
 
 import hashlib
+from collections import OrderedDict
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml.comments import CommentedMap
-
+from ...features.corpora.corpus import TEST, TRAIN
+from ...features.corpora.corrections import POST, name_post, read_corrections
+from ...features.corpora.options import CorpusParams
 from ...features.errors import log
 from ...features.storage import publish, remove, write_text
-from ...pipeline.params import PARAMS
+from ...features.tables import write_csv
+from ...features.threads import name_label
+from ...pipeline.params import PARAMS, find_retired
 from .editing import format_yaml, load_for_editing
+from .finished import read_raw_rows
 from .format_version import FORMAT, STAGES, TEMPLATE
 from .layout import OUTPUTS
 from .own_files import refer
-from .repository import are_outputs_in_git, ignore_outputs
+from .repository import are_outputs_in_git, ignore_posts
 
-# The SHA-256 of the dvc.yaml that `deadpan init` wrote in format 1.
-_UNEDITED = "12121a4c3edb3b9bff9d55753d7c836e1936dad367212e1dbf5cc59399f49b15"
-_PINNED = "pinned by `deadpan upgrade`; remove the line to use the newest"
+# The SHA-256 of each dvc.yaml that an earlier release's `deadpan init` wrote.
+_UNEDITED = (
+    "12121a4c3edb3b9bff9d55753d7c836e1936dad367212e1dbf5cc59399f49b15",
+    "5609562bb8716fe4b1964716518e29780712a90037052f71ffb7d0039233374f",
+    "5b037838f52699fb488b55c3c06ae9c3a5ce3acb14ae28fa276ef69b2dfb9c86",
+)
+_NEWEST = {
+    "clean": "posts are cleaned by the newest rules",
+    "split": "the test rows and the folds are drawn by the newest rules",
+    "states": "posts are framed by the newest rules",
+}
 
 
-def upgrade_workspace(folder: Path) -> Iterator[str]:
-    """Upgrade step by step, and say what each step changed.
+def upgrade_workspace(folder: Path, found: int) -> Iterator[str]:
+    """Upgrade from the format `found` step by step, and say what each step changed.
 
     The format is in dvc.yaml, which is written last, so an interrupted upgrade can be run again.
     """
     values, stages = load_for_editing(folder / PARAMS), load_for_editing(folder / STAGES)
-    if changes := [*_pin_versions(values), *_shorten_paths(values, folder)]:
+    changes = list(_remove_retired(values))
+    if found == 1:
+        changes += _shorten_paths(values, folder)
+    if found < FORMAT:
+        changes += [*_strip_label_tags(values), *_name_corrected_posts(values, folder)]
+    if changes:
         copy = _keep_copy(folder / PARAMS)
         write_text((folder / PARAMS).resolve(), format_yaml(values))
         yield from (f"{PARAMS}: {change}" for change in changes)
         yield f"{PARAMS}: the earlier file is kept as {copy.name}"
-    yield from _tidy_outputs(folder)
-    yield from _replace_stages(stages, folder / STAGES)
+    if found < FORMAT:
+        yield from _tidy_outputs(folder, _read_corpus_params(values))
+        yield from _replace_stages(stages, folder / STAGES)
 
 
-def _pin_versions(values: Any) -> Iterator[str]:
-    """Ask for the old cleaning, splits and segment ids, so that the numbers stay."""
-    for section in ("clean", "split"):
-        if values.get(section) is None:
-            values[section] = CommentedMap()
-    pins = [(f"{section}.version", values[section]) for section in ("clean", "split")]
-    pins += [(f"states.{name}.framing", entry) for name, entry in _list_entries(values, "states")]
-    for param, entry in pins:
-        key = param.rpartition(".")[2]
-        if isinstance(entry, CommentedMap) and key not in entry:
-            entry.insert(0, key, 1)
-            if not entry.fa.flow_style():
-                entry.yaml_add_eol_comment(_PINNED, key, column=0)
-            yield f"set {param} to 1"
+def _remove_retired(values: Any) -> Iterator[str]:
+    for param, (entry, key) in find_retired(values).items():
+        # Two names may share an entry. And ruamel's own `del` fails on one that another merges.
+        if key in entry:
+            OrderedDict.__delitem__(entry, key)
+        yield f"removed {param}, so {_NEWEST[param.partition('.')[0]]}"
+
+
+def _strip_label_tags(values: Any) -> Iterator[str]:
+    """`deadpan init` wrote false unless it was told otherwise, so that is seldom a choice."""
+    clean = values.get("clean")
+    if isinstance(clean, dict) and clean.get("strip_label_tags") is False:
+        clean["strip_label_tags"] = True
+        yield "set clean.strip_label_tags to true, so #sarcasm, /s and the like are not learned"
+
+
+def _read_corpus_params(values: Any) -> CorpusParams:
+    return CorpusParams.parse(values.get("corpus"), f"{PARAMS}, corpus")
+
+
+def _name_corrected_posts(values: Any, folder: Path) -> Iterator[str]:
+    """A correction by split and id would miss a row that the new holdout moves."""
+    corpus = _read_corpus_params(values)
+    if not corpus.corrections:
+        return
+    corrections = read_corrections(folder / Path(corpus.corrections).expanduser())
+    if all(split == POST for split, _ in corrections):
+        return
+    raw = read_raw_rows(folder, corpus)
+    # Until the holdout is drawn, its rows are among the training rows.
+    tested = {row.corpus for row in raw.test}
+    rows = {(TEST, row.id): row for row in raw.train if row.corpus not in tested}
+    rows |= {(split, row.id): row for split in (TRAIN, TEST) for row in raw.splits[split]}
+    lines = []
+    for (split, name), label in corrections.items():
+        if split == POST:
+            lines.append([TRAIN, name, name_label(label), name])
+        else:
+            row = rows.get((split, name)) or rows.get((split, name.removeprefix("'")))
+            lines.append([split, name, name_label(label), name_post(row) if row else ""])
+    path = _find_free_name(folder / "corrections-by-post", ".csv")
+    write_csv(path, ["split", "id", "label", POST], lines)
+    values["corpus"]["corrections"] = path.name
+    yield f"corpus.corrections is now {path.name}, whose lines follow a post into either split"
 
 
 def _shorten_paths(values: Any, folder: Path) -> Iterator[str]:
@@ -80,8 +129,8 @@ def _list_entries(values: Any, section: str) -> list[tuple[str, Any]]:
     return list(values[section].items()) if isinstance(values.get(section), dict) else []
 
 
-def _tidy_outputs(folder: Path) -> Iterator[str]:
-    if added := ignore_outputs(folder):
+def _tidy_outputs(folder: Path, corpus: CorpusParams) -> Iterator[str]:
+    if added := ignore_posts(folder, corpus.list_files().values()):
         yield f".gitignore: added {', '.join(added)}"
     inner = folder / OUTPUTS / ".gitignore"
     if inner.is_file() and inner.read_bytes().strip() == b"*":
@@ -96,7 +145,7 @@ def _tidy_outputs(folder: Path) -> Iterator[str]:
 
 def _replace_stages(old: Any, path: Path) -> Iterator[str]:
     text = TEMPLATE.read_text(encoding="utf-8")
-    if hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest() != _UNEDITED:
+    if hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest() not in _UNEDITED:
         new = load_for_editing(TEMPLATE)
         if added := _carry_over(old, new):
             text = format_yaml(new)
@@ -128,9 +177,13 @@ def _carry_over(old: Any, new: Any) -> list[str]:
     return added
 
 
+def _find_free_name(path: Path, suffix: str = "") -> Path:
+    names = (f"{path.name}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
+    return next(path.with_name(name) for name in names if not path.with_name(name).exists())
+
+
 def _keep_copy(path: Path) -> Path:
-    names = (f"{path.name}.before-upgrade{f'-{n}' if n > 1 else ''}" for n in count(1))
-    copy = next(path.with_name(name) for name in names if not path.with_name(name).exists())
+    copy = _find_free_name(path.with_name(f"{path.name}.before-upgrade"))
     with publish(copy) as scratch:
         scratch.write_bytes(path.read_bytes())
     return copy

@@ -101,7 +101,10 @@ def test_a_shipped_detector_has_the_params_of_its_preset(preset, name):
     assert parse_head(params.heads["tuned"], params.states, "") == parse_head(
         made.heads["tuned"], made.states, ""
     )
-    assert (params.clean, params.predict) == (made.cleaning, made.judging)
+    assert (params.clean.model_dump(), params.predict) == (
+        made.cleaning.model_dump(exclude={"version"}),
+        made.judging,
+    )
     assert set(made.scores["corpora"]) == {
         n for n, p in params.corpus.parts.items() if p.can_be_left_out
     }

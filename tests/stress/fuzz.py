@@ -43,7 +43,11 @@ EXPORTS = Path(__file__).parents[1] / "features" / "reading" / "data" / "exports
 KEYS = ["text", "id", "parent", "parent_id", "replies", "messages", "role", "content", "label"]
 KEYS += ["labels", "data", "context", "annotator", "title", "selftext", "value", "status", "1"]
 VALUES = [None, "", " ", "a b", "[", "{", "['a' 'b']", "\ud800", 0, 1, 1e300, 10**30, True, [], {}]
-STYLES = [Cleaning(), Cleaning(style="paper"), Cleaning(hashtag_marks=False, strip_label_tags=True)]
+STYLES = [
+    Cleaning(),
+    Cleaning(style="paper"),
+    Cleaning(hashtag_marks=False, strip_label_tags=False),
+]
 
 
 def mutate(rng):

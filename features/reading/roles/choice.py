@@ -104,10 +104,10 @@ def _rank_texts(columns: Columns, is_trusted: bool) -> dict[str, Any]:
 
 def refuse_text(columns: Columns) -> NoPostsError:
     """Describe a file in which no column is surely the text."""
-    survey, flag = columns.survey, columns.reading.text_column
+    survey, flags = columns.survey, columns.reading.list_given("text_column")
     names = [name for name in survey.samples if survey.kind(name) != Kind.NESTED]
-    problem = f'there is no column "{flag}"' if flag else "no column holds the text"
-    for name in () if flag else columns.list_named("text"):
+    problem = f"there is no column {quote_names(flags)}" if flags else "no column holds the text"
+    for name in () if flags else columns.list_named("text"):
         if ends_in_role(name) and survey.kind(name) in _NO_TEXT:
             problem += f' ("{name}" holds {_NO_TEXT[survey.kind(name)]})'
     wordy = [name for name in names if survey.kind(name) == Kind.PROSE]

@@ -1,12 +1,15 @@
 """Choosing the columns that hold labels."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
 import regex
 
-from ..names import ANNOTATORS_LABEL, is_named, names_key, recognize
+from ...errors import DeadpanError
+from ..messages import quote_names
+from ..names import ANNOTATORS_LABEL, is_named, names_key, recognize, split_words
 from ..site_formats.entries import Paths
 from ..values import know_label, names_sarcasm, simplify_label
 from .answers import list_answers
@@ -15,6 +18,8 @@ from .columns import Columns
 # `label_2` is an annotator's, but `soft_label.2` is a class's share.
 _NUMBERED = regex.compile(r"(?<![.\d])\d")
 _ALL_ANSWERS = ("annotation", "annotations", "judgments", "judgements")
+# People who judge sarcasm reach a kappa of 0.2 or more, which fewer posts can't show.
+_LEAST_KAPPA, _FEWEST_POSTS = 0.1, 30
 
 
 def choose_labels(columns: Columns) -> Paths:
@@ -31,11 +36,42 @@ def choose_labels(columns: Columns) -> Paths:
     if not named:
         numbered = [n for n in free if is_named(n, ANNOTATORS_LABEL) and _holds_labels(columns, n)]
         named = {n: True for n in free if free[n] in _ALL_ANSWERS and _holds_labels(columns, n)}
-    if len(numbered) > 1 and not any(named.values()):
-        stems = {regex.sub(r"\d++|(?<![^\W_])\w$", "", name) for name in numbered}
-        if len(stems) == 1 and len(numbered) >= len(named):
-            return tuple(numbered)
+    are_all_numbered = len(numbered) >= max(len(named), 2) and not any(named.values())
+    if are_all_numbered and _share_a_stem(numbered):
+        return tuple(numbered)
     return columns.pick("label", {n: (sure, -free[n].count(".")) for n, sure in named.items()})
+
+
+def _share_a_stem(names: Sequence[str]) -> bool:
+    """Say whether names differ only in a number or a last letter, as `label_1` and `label_2` do."""
+    return len({regex.sub(r"\d++|(?<![^\W_])\w$", "", name) for name in names}) == 1
+
+
+def check_annotators(columns: Columns, names: Paths, tallies: Counter[tuple[int, int]]) -> None:
+    """Refuse a vote among columns that answer different questions, as irony and satire do."""
+    if len(names) < 2 or not tallies or _share_a_stem(names):
+        return
+    topics = {tuple(filter(names_sarcasm, split_words(name))) for name in names}
+    if len(topics) > 1:
+        sign = "their names differ in what they ask"
+    elif tallies.total() >= _FEWEST_POSTS and _measure_kappa(tallies) < _LEAST_KAPPA:
+        sign = "they hardly agree more often than by chance"
+    else:
+        return
+    raise DeadpanError(
+        f"{columns.survey.first_where}: the columns {quote_names(names)} look like different "
+        f"labels and not like annotators of one, since {sign}.",
+        "Give {label_column} the one column that says whether a post is sarcastic. If they are "
+        "annotators, call them label_1, label_2 and so on.",
+    )
+
+
+def _measure_kappa(tallies: Counter[tuple[int, int]]) -> float:
+    """Fleiss's kappa, from the pairs of votes on one post; 1 if no two differ."""
+    both = sum(n * yes * (yes - 1) for (yes, _), n in tallies.items())
+    neither = sum(n * no * (no - 1) for (_, no), n in tallies.items())
+    split = sum(n * yes * no for (yes, no), n in tallies.items())
+    return (both * neither - split**2) / ((both + split) * (neither + split)) if split else 1
 
 
 def choose_grade(columns: Columns) -> Paths:

@@ -140,6 +140,10 @@ class FilePosts:
                     "Name the right one with {text_column}.",
                 )
             return ""
+        if len(self._reading.list_given("text_column")) > 1:
+            cells = (get(post.fields, name) for name in self.roles.text)
+            texts = (read_text(cell, "text", post.where) for cell in cells if cell is not ABSENT)
+            return "\n\n".join(filter(None, texts))
         text = read_text(join_parts(value) if site_format.text else value, "text", post.where)
         cut = site_format.cut_pattern and regex.search(site_format.cut_pattern, text)
         return self._complete(text, cut.start(), post) if cut else text

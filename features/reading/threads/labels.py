@@ -1,5 +1,6 @@
 """From annotators' answers to one label and one grade a post."""
 
+from collections import Counter
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -62,6 +63,8 @@ class Labeller:
         )
         self.seen: dict[str, str] = {}
         """The first labels that were met, simplified and as the file spells them."""
+        self.tallies: Counter[tuple[int, int]] = Counter()
+        """How many posts had so many votes for sarcasm, and so many against."""
         samples = columns.survey.samples
         cells = [list_answers(value) for name in self.columns for value in samples.get(name, ())]
         tags = {tag for answers in cells for answer in answers for tag in answer}
@@ -111,6 +114,9 @@ class Labeller:
     def decide(self, post: FoundPost, votes: list[Vote] | None) -> Decision:
         """Take the majority's label or the mean rating's, and the post's grade."""
         found, mean = Decision(), fmean(vote.score for vote in votes) if votes else 0.5
+        if votes and self._threshold is None:
+            n_for = sum(vote.score > 0.5 for vote in votes)
+            self.tallies[n_for, len(votes) - n_for] += 1
         if votes and self._threshold is not None:
             found.label = mean >= self._threshold
             if mean == self._threshold:

@@ -15,6 +15,7 @@ from ..names import ANNOTATOR, is_named
 from ..options import Reading
 from ..records import ABSENT, get
 from ..roles.answers import Vote
+from ..roles.label_columns import check_annotators
 from ..site_formats.finder import FoundPost
 from ..values import know_label, names_sarcasm, read_feature, read_text, simplify_label
 from .file_posts import FilePosts
@@ -92,6 +93,7 @@ def _check_flags(source: Source, labels: Labels) -> None:
     names = list({name: None for part in source.parts for name in part.survey.samples})
     roles = ["id", "parent", "context", "conversation", "turn", "slice", "feature"]
     roles += ["label", "grade"] * (labels != "ignored") + ["group", "fold"] * (labels == "required")
+    roles += ["text"] * (len(source.reading.list_given("text_column")) > 1)
     for role in roles if source.parts else ():
         for flag in source.reading.list_given(f"{role}_column"):
             if any(part.columns.find([flag]) for part in source.parts):
@@ -261,6 +263,8 @@ def _report(source: Source, labels: Labels, counts: Counter[str]) -> None:
             tell(kind, f"{name}: {counts[kind]:,} {note}.")
     if labels != "ignored":
         _check_positive(source, labels)
+        for part in source.parts:
+            check_annotators(part.columns, part.labeller.columns, part.labeller.tallies)
 
 
 def _check_positive(source: Source, labels: Labels) -> None:

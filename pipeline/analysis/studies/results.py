@@ -16,18 +16,15 @@ from .bench import Bench, Outcome
 
 _ROWS = {"cv_": "the training rows, cross-validated", "test_": "the test rows"}
 
-
-def _name_columns(measures: tuple[str, ...], figures: tuple[str, ...]) -> list[str]:
-    return [rows + name_column(m, figure) for rows in _ROWS for m in measures for figure in figures]
-
-
-# New columns go last, so that the older ones keep their places.
 COLUMNS = (
     "variant",
-    *_name_columns(("f1",), FIGURES[:-1]),
+    *(
+        rows + name_column(measure, figure)
+        for measure in ("f1", *SOFT_MEASURES)
+        for rows in _ROWS
+        for figure in FIGURES
+    ),
     *("parameters", "seconds", "encoder_gflop"),
-    *_name_columns((*SOFT_MEASURES,), FIGURES[:-2]),
-    *_name_columns(("f1", *SOFT_MEASURES), ("sd",)),
 )
 
 

@@ -6,10 +6,9 @@ corpus:
   holdout: 0.2  # the share held out for testing when there is no test file
 
 clean:
-  version: 3
   style: natural  # or paper
   hashtag_marks: true
-  strip_label_tags: false
+  strip_label_tags: true  # removes #sarcasm, /s and the like, which give the label away
 
 augment:
   corpus: null  # a second corpus to learn from: a name as above, or a file

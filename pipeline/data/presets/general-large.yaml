@@ -29,7 +29,6 @@ corpus:
     contrast: {extra: true, max_rows: 2400, weight: 0.7, careless: 0.2}
 
 clean:
-  version: 3
   style: natural  # or paper
   hashtag_marks: false
   strip_label_tags: true

@@ -15,7 +15,6 @@ corpus:
     contrast: {extra: true}
 
 clean:
-  version: 3
   style: natural  # or paper
   hashtag_marks: false
   strip_label_tags: true

@@ -16,7 +16,6 @@ corpus:
     pt: {name: multipico-pt, balance: true}
 
 clean:
-  version: 3
   style: natural  # or paper
   hashtag_marks: true
   strip_label_tags: true

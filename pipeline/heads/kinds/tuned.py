@@ -22,6 +22,7 @@ from ....features.encoding.forward.packed import Block, attend_by_length
 from ....features.encoding.forward.weights import load_blocks, load_tunable_config
 from ....features.encoding.state_set import StateSet
 from ....features.errors import DeadpanError
+from ...shipped import SHIPPED
 from ..folds import Folds
 from ..inputs import Inputs
 from ..nn.frozen_int8 import FrozenInt8
@@ -103,11 +104,14 @@ class Options(nextvlad.Options):
             return bound
         if not self.rank:
             raise DeadpanError("start gives adapters, so rank can't be null. Remove one of them.")
-        values = bound.model_dump(mode="json") | {"encoder": state_set.encoder}
-        return bound.model_copy(update={"start": check_start(self.start, values)})
+        # A bare name moves on to newer detectors, so the numbered one is recorded.
+        numbered = SHIPPED[self.start].name if self.start in SHIPPED else self.start
+        return bound.model_copy(update={"start": numbered})
 
     def check_trainable(self, state_set: StateSet, device: str) -> None:
         assert self.layer is not None
+        if self.start:
+            check_start(self.start, self.model_dump(mode="json") | {"encoder": state_set.encoder})
         self.pick_precision(pick_device(device))
         checkpoint = locate(state_set.encoder, state_set.revision, weights=False)
         load_tunable_config(checkpoint, self.layer + self.depth)

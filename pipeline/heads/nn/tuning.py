@@ -175,8 +175,8 @@ def average_weights(networks: Sequence[nn.Module], *, is_exact: bool = True) -> 
     return average
 
 
-def check_start(name: str, params: Mapping[str, Any]) -> str:
-    """Refuse a start that doesn't fit a head's params. Return its numbered name."""
+def check_start(name: str, params: Mapping[str, Any]) -> None:
+    """Refuse a start that doesn't fit a head's params."""
     manifest = read_json(SHIPPED[name] / "detector.json") if name in SHIPPED else {"heads": {}}
     if _HEAD not in manifest["heads"]:
         raise DeadpanError(f"start is {name!r}, which has no tuned layers. Use small or large.")
@@ -190,7 +190,6 @@ def check_start(name: str, params: Mapping[str, Any]) -> str:
             f"start: {name} needs a layer of at most {head['layer']}, and a depth that ends at "
             f"layer {top}. Set that, or remove start."
         )
-    return SHIPPED[name].name
 
 
 def load_start(name: str, depth: int) -> dict[str, np.ndarray]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....features.corpora.augmentation import SECOND, SHORTENED
 from ....features.corpora.corpus import TRAIN, Corpus
-from ....features.corpora.groups import group_as_version_1, group_threads
+from ....features.corpora.groups import group_threads
 from ....features.corpora.options import CorpusParams
 from ....features.errors import DeadpanError, log
 from ....features.threads import Thread
@@ -16,19 +16,16 @@ from ...params import Params, SplitParams
 from .mixing import set_targets, weigh_rows
 
 
-def group_rows(rows: Sequence[Thread], corpus: CorpusParams, version: int) -> np.ndarray:
+def group_rows(rows: Sequence[Thread], corpus: CorpusParams) -> np.ndarray:
     """Number the rows' groups."""
-    fixed = corpus.list_fixed_parts()
-    if version == 1 and not fixed:
-        return group_as_version_1(rows)
-    return group_threads(rows, fixed).numbers
+    return group_threads(rows, corpus.list_fixed_parts()).numbers
 
 
 def assign_rows(
     rows: Sequence[Thread], labels: np.ndarray, corpus: CorpusParams, split: SplitParams, seed: int
 ) -> Folds:
     """Make the training rows' folds, with every weight at 1."""
-    groups, parts = group_rows(rows, corpus, split.version), _number_parts(rows, corpus)
+    groups, parts = group_rows(rows, corpus), _number_parts(rows, corpus)
     require_both_classes(labels)
     if split.by == "corpus":
         numbers = _assign_by_corpus(parts, groups, seed)
@@ -207,6 +204,6 @@ def assign_roles(
         folds = replace(halve(first, params.split_seed), labels=folds.labels)
     if not corpus.extra:
         return folds
-    groups = group_rows(rows, params.corpus, params.split.version)
+    groups = group_rows(rows, params.corpus)
     extra = replace(extra, groups=groups[n_train:], weights=weights[n_train:])
     return add_extra_rows(folds, extra, corpus, groups[:n_train], params.corpus)

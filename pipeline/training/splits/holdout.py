@@ -9,14 +9,12 @@ from ....features.corpora.corpus import Corpus
 from ....features.corpora.groups import group_threads
 from ....features.corpora.options import CorpusParams
 from ....features.errors import log
-from ...heads.folds import hold_out
-from .assignment import group_rows
 
 # The holdout may miss the share that was asked for by this much of it.
 _SLACK = 0.25
 
 
-def choose_test_rows(corpus: Corpus, params: CorpusParams, version: int, seed: int) -> np.ndarray:
+def choose_test_rows(corpus: Corpus, params: CorpusParams, seed: int) -> np.ndarray:
     """Mark the training rows to hold out. Parts with test rows or the user's folds give none."""
     is_test = np.zeros(len(corpus.train), bool)
     exempt = {row.corpus for row in corpus.test} | {r.corpus for r in corpus.train if r.fold}
@@ -25,10 +23,6 @@ def choose_test_rows(corpus: Corpus, params: CorpusParams, version: int, seed: i
             continue
         places = [n for n, row in enumerate(corpus.train) if row.corpus == key]
         rows = [corpus.train[n] for n in places]
-        if version == 1:
-            labels = np.array([bool(row.label) for row in rows])
-            is_test[places] = hold_out(labels, group_rows(rows, params, version), share, seed)
-            continue
         grouping = group_threads(rows, params.list_fixed_parts())
         is_test[places] = draw_groups(grouping.numbers, grouping.names, share, seed)
         if abs((found := is_test[places].mean()) / share - 1) > _SLACK + 1e-9:

@@ -1,8 +1,9 @@
 """The table of commands. Each is a module of `cli/` with `add_arguments` and `run`."""
 
-from argparse import ArgumentParser
+from argparse import Action, ArgumentParser, Namespace
 from collections.abc import Sequence
 from importlib import import_module
+from typing import Any
 
 from ....pipeline.version import __version__
 
@@ -27,6 +28,16 @@ COMMANDS = {
 }
 
 
+class _StoreOnce(Action):
+    """Refuses a flag's second value, where argparse would keep the last and say nothing."""
+
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, values: Any, *_: Any) -> None:
+        given = vars(namespace).setdefault("given_once", {})
+        if given.setdefault(self.dest, values) != values:
+            parser.error(f"{self.option_strings[-1]} was given twice, but takes one value.")
+        setattr(namespace, self.dest, values)
+
+
 def build_parser(chosen: Sequence[str]) -> ArgumentParser:
     """List every command, but import only the chosen ones, so that `--help` answers at once."""
     parser = ArgumentParser(
@@ -40,6 +51,8 @@ def build_parser(chosen: Sequence[str]) -> ArgumentParser:
         # Abbreviations would stop working as soon as a flag is added.
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if name in chosen:
+            for action in (None, "store"):
+                command.register("action", action, _StoreOnce)
             module = import_module(f"..{name}", __package__)
             module.add_arguments(command)
             command.set_defaults(run=module.run)

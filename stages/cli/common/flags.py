@@ -1,10 +1,11 @@
 """The flags that choose a detector, and those that say how a file is read."""
 
-from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from ....features.errors import DeadpanError
 from ....features.reading.options import Reading
 
 if TYPE_CHECKING:
@@ -12,25 +13,13 @@ if TYPE_CHECKING:
 
 FILE_HELP = "files of posts or a tool's export, also a folder or an archive; - is standard input"
 _LISTS = ("context_column", "conversation_column", "slice_column", "feature_column")
-_ONE_OR_MORE = ("label_column", "positive")
-
-
-class _Once(Action):
-    """Refuses a flag's second use, where argparse would keep the last and say nothing."""
-
-    def __call__(self, parser: ArgumentParser, namespace: Namespace, values: Any, *_: Any) -> None:
-        if getattr(namespace, self.dest) not in (None, values):
-            parser.error(
-                f"{self.option_strings[0]} was given twice. Run the command once for each."
-            )
-        setattr(namespace, self.dest, values)
+_ONE_OR_MORE = ("text_column", "label_column", "positive")
 
 
 def add_detector_flags(parser: ArgumentParser) -> None:
     """Declare them."""
     parser.add_argument(
         "--model",
-        action=_Once,
         metavar="NAME",
         help="small, which is the default, large, a detector's folder, or hf://OWNER/NAME@REVISION",
     )
@@ -77,8 +66,16 @@ def load_predictor(args: Namespace) -> "Predictor":
     # Imported only now, so that a bad file is refused before torch has loaded.
     from ....pipeline.prediction.predictor import Predictor
 
-    named = dict(args.encoder), dict(args.head)
+    named = _pair_up("--encoder", args.encoder), _pair_up("--head", args.head)
     return Predictor(find_folder(args), args.device, *named, getattr(args, "threshold", None))
+
+
+def _pair_up(flag: str, pairs: list[list[str]]) -> dict[str, str]:
+    named: dict[str, str] = {}
+    for name, path in pairs:
+        if named.setdefault(name, path) != path:
+            raise DeadpanError(f"{flag} {name} was given twice, but takes one path. Keep one.")
+    return named
 
 
 def _read_probability(text: str) -> float:

@@ -7,7 +7,7 @@ import transformers as hf
 from deadpan.features import DeadpanError, Encoder, StatesTransformer
 from deadpan.features.encoding.engine import Engine
 from deadpan.features.encoding.pretrained import is_decoder
-from deadpan.features.encoding.state_set import Compute, StateSet
+from deadpan.features.encoding.state_set import Compute, StateSet, StoredStateSet
 from deadpan.features.states.live import encode_rows
 from deadpan.features.threads import Thread
 from deadpan.pipeline import Detector
@@ -45,7 +45,8 @@ def decoders(tmp_path_factory):
 
 
 def start(folder, **params):
-    return Engine(StateSet(encoder=folder, storage="float32", **params), Compute(device="cpu"))
+    kind = StoredStateSet if "framing" in params else StateSet
+    return Engine(kind(encoder=folder, storage="float32", **params), Compute(device="cpu"))
 
 
 def run_plainly(folder, text):
@@ -62,7 +63,7 @@ def run_plainly(folder, text):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_prompted_decoder_is_read_at_its_last_token_and_without_its_first(decoders, name, layers):
     params = {"prompt": "It is {mask}", "turns": "all", "layers": layers, "token_layers": (1,)}
-    engine = start(decoders[name], framing=3, **params)
+    engine = start(decoders[name], **params)
     states = encode_rows(engine, engine.frame(THREADS))
     for row, thread in enumerate(THREADS):
         context = "\n".join(thread.context) + "\n"
@@ -76,26 +77,26 @@ def test_a_prompted_decoder_is_read_at_its_last_token_and_without_its_first(deco
     assert states.turn_numbers().tolist() == [0] * 3 + [1] * 11 + [0, 0]
 
 
-def test_only_framing_3_drops_the_first_token(decoders):
+def test_the_public_encoders_drop_a_decoders_first_token(decoders):
     folder = decoders["gpt2"]
-    plain = run_plainly(folder, f"{END}Oh\n")
-    for framing, kept in ((2, plain[:, :-1]), (3, plain[:, 1:])):
-        pooled = Encoder(folder, framing=framing).pooled(["Oh"])[0]
-        np.testing.assert_allclose(pooled, kept.mean(axis=1), atol=1e-4)
-        side_by_side = StatesTransformer(folder, framing=framing).transform(["Oh"])[0]
-        np.testing.assert_array_equal(side_by_side, pooled.ravel())
+    pooled = Encoder(folder).pooled(["Oh"])[0]
+    np.testing.assert_allclose(
+        pooled, run_plainly(folder, f"{END}Oh\n")[:, 1:].mean(axis=1), atol=1e-4
+    )
+    np.testing.assert_array_equal(StatesTransformer(folder).transform(["Oh"])[0], pooled.ravel())
 
 
-def test_a_transformer_pickled_without_a_framing_keeps_its_states(decoders):
-    older = StatesTransformer(decoders["gpt2"])
-    expected = older.transform(["Oh"])
-    del older.framing
-    np.testing.assert_array_equal(older.transform(["Oh"]), expected)
+def test_a_detector_of_framing_2_keeps_a_decoders_first_token(decoders):
+    engine = start(decoders["gpt2"], framing=2, view="response")
+    found = encode_rows(engine, engine.frame([Thread("", "Oh")])).mean("response")[0]
+    np.testing.assert_allclose(
+        found, run_plainly(decoders["gpt2"], f"{END}Oh").mean(axis=1), atol=1e-4
+    )
 
 
 def test_the_first_token_counts_towards_the_window_and_the_key(decoders):
     (ours,), (theirs,) = (
-        start(decoders[name], framing=3, view="response", max_tokens=6).frame(THREADS)[0]
+        start(decoders[name], view="response", max_tokens=6).frame(THREADS)[0]
         for name in ("gpt2", "llama")
     )
     assert (len(ours), ours.is_cut) == (5, True)
@@ -122,23 +123,13 @@ def test_decoders_are_told_from_encoders(kind, settings, expected):
     assert is_decoder(hf.AutoConfig.for_model(kind, **settings)) == expected
 
 
-@pytest.mark.parametrize(
-    ("params", "message"),
-    [({"prompt": "It is {mask}"}, "set framing: 3"), ({"prompt": "{mask}", "framing": 3}, "words")],
-)
-def test_a_decoders_prompt_that_cannot_work_is_refused(decoders, params, message):
-    with pytest.raises(DeadpanError, match=message):
-        start(decoders["gpt2"], **params).frame(THREADS)
-
-
-@pytest.mark.parametrize("params", [{}, {"framing": 2}, {"framing": 3}])
-def test_a_decoder_at_the_default_framing_gets_a_warning(decoders, caplog, params):
-    start(decoders["gpt2"], **params).frame(THREADS)
-    assert ("Set framing: 3" in caplog.text) == (not params)
+def test_a_decoders_prompt_that_cannot_work_is_refused(decoders):
+    with pytest.raises(DeadpanError, match="needs a few words"):
+        start(decoders["gpt2"], prompt="{mask}").frame(THREADS)
 
 
 def test_a_detector_on_a_prompted_decoder_survives_saving(decoders, tmp_path):
-    state_set = {"encoder": decoders["llama"], "framing": 3, "prompt": "It is {mask}"}
+    state_set = {"encoder": decoders["llama"], "prompt": "It is {mask}"}
     params = {"states": {"tiny": state_set}, "split": {"folds": 3}}
     params["heads"] = {"last": {"kind": "ridge", "states": "tiny", "sides": ["mask"]}}
     threads = make_threads(60)

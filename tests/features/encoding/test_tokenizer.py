@@ -12,7 +12,7 @@ from deadpan.features.encoding import tokenizer as module
 from deadpan.features.encoding.checkpoint import locate
 from deadpan.features.encoding.config import load_config
 from deadpan.features.encoding.engine import Engine
-from deadpan.features.encoding.state_set import Compute, StateSet
+from deadpan.features.encoding.state_set import Compute, StoredStateSet
 from deadpan.features.threads import Thread
 
 LETTERS = [*string.ascii_letters, *"[]<>/é"]
@@ -104,8 +104,10 @@ def test_ids_are_those_of_transformers(encoders, tmp_path, name, make, edits, is
     check()
 
 
-def frame(folder, thread, **values):
-    engine = Engine(StateSet(encoder=folder, **values), Compute(device="cpu"))
+def frame(folder, thread, framing=3, **values):
+    engine = Engine(
+        StoredStateSet(encoder=folder, framing=framing, **values), Compute(device="cpu")
+    )
     ids, types = engine.frame([thread])[0][0].tokens.tolist()
     return engine.framer.tokenizer.convert_ids_to_tokens(ids), types
 

@@ -38,10 +38,6 @@ def test_new_code_encodes_anew_only_what_it_computes(count, monkeypatch):
     assert (count("roberta"), count("modernbert")) == (5, 0)
 
 
-def test_framings_share_the_rows_that_they_frame_alike(count):
-    assert (count(framing=1), count(framing=2)) == (5, 0)
-
-
 def test_a_read_only_cache_serves_what_it_holds(count, monkeypatch):
     def refuse(*_, **__):
         raise OSError(errno.EROFS, "Read-only file system")

@@ -69,11 +69,11 @@ def test_hashtag_marks_can_be_left_out():
     assert clean_text("#SoFun", Cleaning(hashtag_marks=False)) == "So Fun"
 
 
-def test_label_tags_are_stripped_only_when_asked():
+def test_label_tags_are_stripped_unless_they_are_wanted():
     raw = "great #Sarcasm #not /s but 3 m/s and #nothing stay"
-    stripped = clean_text(raw, Cleaning(strip_label_tags=True))
+    stripped = clean_text(raw, NATURAL)
     assert stripped == "great but 3 m/s and #nothing stay"
-    assert "#Sarcasm #not /s" in clean_text(raw, NATURAL)
+    assert "#Sarcasm #not /s" in clean_text(raw, Cleaning(strip_label_tags=False))
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ POSTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=20).map
 
 @settings(max_examples=300)
 @given(
-    POSTS, st.sampled_from([NATURAL, PAPER, Cleaning(hashtag_marks=False, strip_label_tags=True)])
+    POSTS, st.sampled_from([NATURAL, PAPER, Cleaning(hashtag_marks=False, strip_label_tags=False)])
 )
 def test_cleaning_twice_changes_no_word(post, cleaning):
     once = clean_text(post, cleaning)

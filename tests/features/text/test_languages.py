@@ -1,10 +1,9 @@
 import pytest
 
-from deadpan.features.text.cleaning import Cleaning, clean_text, clean_threads
+from deadpan.features.text.cleaning import Cleaning, StoredCleaning, clean_text, clean_threads
 from deadpan.features.text.handcrafted import COLUMNS, compute_features
 from deadpan.features.text.language import identify_language, is_english, list_languages
 from deadpan.features.threads import Thread
-from deadpan.pipeline.params import PRESETS, Params, list_presets, read_yaml
 
 SPANISH = "Qué maravilla, otra vez sin internet durante toda la mañana"
 ENGLISH = "The train was late again this morning, and nobody told us why"
@@ -16,7 +15,7 @@ ENGLISH = "The train was late again this morning, and nobody told us why"
 def test_other_languages_are_not_rewritten_into_english(text):
     assert clean_text(text, Cleaning()) == text
     assert clean_text(text, Cleaning(language="en")) != text
-    assert clean_text(text, Cleaning(version=2)) != text
+    assert clean_text(text, StoredCleaning(version=2)) != text
 
 
 def test_a_named_language_turns_expansions_off():
@@ -32,7 +31,7 @@ def test_a_foreign_hashtag_is_split_only_where_its_author_showed_it():
 def test_the_english_sentiment_lexicon_is_not_applied_to_other_languages():
     thread = Thread("", "Das Bad in dieser Wohnung ist wirklich sehr klein und dunkel")
     negative = COLUMNS.index("response_sentiment_negative")
-    found = [compute_features([thread], [], Cleaning(version=n))[0, negative] for n in (2, 3)]
+    found = [compute_features([thread], [], StoredCleaning(version=n))[0, negative] for n in (2, 3)]
     assert found == [1, 0]
 
 
@@ -84,14 +83,6 @@ def test_the_languages_of_a_corpus_are_those_with_a_fair_share():
     assert list_languages([ENGLISH] * 30 + [SPANISH] * 20) == ("en", "es")
     assert list_languages([ENGLISH] * 300 + [SPANISH]) == ("en",)
     assert list_languages(["ok"] * 50 + [ENGLISH] * 20) is None
-
-
-def test_presets_ask_for_the_newest_cleaning_and_older_params_keep_theirs():
-    for name in list_presets():
-        assert read_yaml(PRESETS / f"{name}.yaml")["clean"]["version"] == Cleaning().version
-    values = read_yaml(PRESETS / "fast.yaml")
-    del values["clean"]["version"]
-    assert Params.parse(values, "").clean.version == 2
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deadpan.features.text.cleaning import Cleaning, clean_text
+from deadpan.features.text.cleaning import Cleaning, StoredCleaning, clean_text
 
-NEW, OLD = Cleaning(), Cleaning(version=1)
+NEW, OLD = Cleaning(), StoredCleaning(version=1)
 
 
 def read_cases(name):

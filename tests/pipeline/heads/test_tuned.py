@@ -120,11 +120,13 @@ def test_a_head_starts_from_a_shipped_detector_and_its_scores_are_marked(shipped
 
 @pytest.mark.parametrize(
     ("start", "message"),
-    [("small", "needs encoder: .*layer: 5, depth: 5"), ("figlang", "no tuned")],
+    [("small", "needs encoder: .*layer: 5, depth: 5"), ("nothing", "no tuned")],
 )
 def test_a_start_that_does_not_fit_is_refused_with_what_it_needs(encoders, start, message):
+    # Only training reads the start, so a stored detector loads without it.
+    options = encode(encoders["roberta"], 12, start=start)[0]
     with pytest.raises(DeadpanError, match=message):
-        encode(encoders["roberta"], 12, start=start)
+        options.check_trainable(StateSet(encoder=encoders["roberta"]), "cpu")
 
 
 def test_a_bilstm_without_a_size_is_refused(encoders):

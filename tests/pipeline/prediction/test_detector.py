@@ -121,7 +121,7 @@ def test_one_altered_digit_is_noticed(folder, name):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda m: m.update(format_version=4, new="key"), "format version 4.*Upgrade"),
+        (lambda m: m.update(format_version=99, new="key"), "format version 99.*Upgrade"),
         (lambda m: m["heads"].update({"../outside": m["heads"]["mix"]}), "should match pattern"),
         (lambda m: m["heads"]["mix"].update(kind="os"), "kind is 'os'"),
         (lambda m: m["heads"]["mix"].update(hidden=10**10), r"mix\.safetensors is damaged"),
@@ -168,7 +168,7 @@ def test_a_version_1_detector_keeps_the_first_cleaning_when_saved_again(tmp_path
     old = Detector.load(V1 / "detector", encoders={"tiny": str(V1 / "encoder")})
     old.save(tmp_path / "saved")
     manifest = json.loads((tmp_path / "saved/detector.json").read_text())
-    assert (manifest["format_version"], manifest["cleaning"]["version"]) == (3, 1)
+    assert (manifest["format_version"], manifest["cleaning"]["version"]) == (4, 1)
     assert manifest["states"]["tiny"]["framing"] == 1
     assert old.scores is None
     found = Detector.load(tmp_path / "saved").predict_proba(POSTS[:5])

@@ -179,7 +179,7 @@ def test_init_adapts_to_the_posts_and_overwrites_nothing(tmp_path):
     flags = ["--train", tmp_path / "p.csv", "--text-column", "words", "--label-column", "wry"]
     assert "--positive" in refuse("init", tmp_path, *flags)
     assert not (tmp_path / "params.yaml").exists()
-    assert "gives the label away" in deadpan("init", tmp_path, *flags, "--positive", "ja")[2]
+    succeed("init", tmp_path, *flags, "--positive", "ja")
     params = YAML(typ="safe").load(tmp_path / "params.yaml")
     assert {state_set["view"] for state_set in params["states"].values()} == {"response"}
     assert params["corpus"]["reading"]["positive"] == "ja"

@@ -1,16 +1,19 @@
-"""A project as the first release left it."""
+"""Projects as the earlier releases left them."""
 
 import json
-import runpy
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+from deadpan.features import open_states
 from deadpan.features.storage import cache_folder
+from deadpan.features.tables import write_csv
+from deadpan.pipeline import Detector
 from deadpan.pipeline.params import read_yaml
 from deadpan.stages.workspace.format_version import TEMPLATE
-from helpers import deadpan, read_csv, refuse, run_stages, succeed
+from helpers import deadpan, edit_params, read_csv, refuse, run_stages, succeed
 
 V1 = Path(__file__).parents[2] / "formats" / "v1"
 OLD = V1 / "project" / "workspace"
@@ -36,33 +39,59 @@ def read_all(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
-def check_program(monkeypatch, capsys):
-    monkeypatch.setattr("sys.argv", ["program.py", "outputs", "../encoder"])
-    runpy.run_path("../program.py")
+def list_labels(outputs):
+    """Give every row's label as the last run took it, by id."""
+    tables = (pd.read_parquet(outputs / "clean" / f"{s}_labels.parquet") for s in ("train", "test"))
+    return {row.id: bool(row.label) for table in tables for row in table.itertuples()}
+
+
+def test_a_first_releases_outputs_open(old):
     expected = json.loads(Path("../expected.json").read_text())
-    found = json.loads(capsys.readouterr().out)
-    assert found == {name: pytest.approx(values, abs=1e-3) for name, values in expected.items()}
+    detector = Detector.load("outputs/detector", encoders={"tiny": "../encoder"})
+    posts = [
+        "Sorry, maybe tomorrow.",
+        {"text": "Oh GREAT &amp; #SoThrilled 🙄", "context": ["bak dem"]},
+    ]
+    assert detector.predict_proba(posts) == pytest.approx(expected["probabilities"], abs=1e-3)
+    with open_states("outputs/states/tiny.h5") as states:
+        assert states.mean()[:, -1, 0].tolist() == expected["means"]
 
 
-def test_the_numbers_stay_and_nothing_is_encoded_again(old, monkeypatch, capsys):
-    check_program(monkeypatch, capsys)
-    succeed("upgrade")
-    folder = old.parent.rename(old.parents[1] / "renamed") / old.name
-    shards = read_all(cache_folder() / "v1")
-    shutil.rmtree(folder / "outputs")
+def test_corrections_follow_their_posts_when_the_holdout_moves(old):
+    given = {row["id"]: row["label"] == "1" for row in read_csv(old.parent / "posts.csv")}
+    held_out = [row["id"] for row in read_csv(old / "outputs" / "predictions.csv")]
+    lines = [("test", name, int(not given[name])) for name in held_out]
+    write_csv(old / "corrections.csv", ["split", "id", "label"], lines)
+    with edit_params(old) as params:
+        params["corpus"]["corrections"] = "corrections.csv"
+        params["split"]["version"] = 1
+    assert "removed split.version" in succeed("upgrade")
+    outputs = run_stages(old.parent.rename(old.parents[1] / "renamed") / old.name)
+    assert {row["id"] for row in read_csv(outputs / "predictions.csv")} != set(held_out)
+    assert list_labels(outputs) == {n: label != (n in held_out) for n, label in given.items()}
+
+
+@pytest.mark.parametrize("release", ["v2", "v3"])
+def test_a_later_release_keeps_its_outputs_corrections_and_cache(release, tmp_path, monkeypatch):
+    project = shutil.copytree(V1.with_name(release) / "project", tmp_path / "project")
+    shutil.copytree(V1 / "encoder", project / "encoder")
+    shutil.copy(V1 / "project" / "posts.csv", project)
+    shutil.move(project / "cache", cache_folder())
+    monkeypatch.chdir(folder := project / "workspace")
+    before, shards = read_all(folder / "outputs"), set(cache_folder().rglob("*.safetensors"))
+    assert "Run `deadpan upgrade`" in refuse("stage", "link")
+    succeed("compare", folder)
+
+    said = succeed("upgrade")
+    assert "removed clean.version" in said
+    assert "set clean.strip_label_tags to true" in said
+    assert "you had edited" not in said
+    assert read_all(folder / "outputs") == before
+
     outputs = run_stages(folder)
-    assert {f for f in read_all(cache_folder()) if f.suffix == ".safetensors"} <= set(shards)
-    check_program(monkeypatch, capsys)
-    for name in ("predictions.csv", "out_of_fold.csv"):
-        for found, row in zip(
-            read_csv(outputs / name), read_csv(OLD / "outputs" / name), strict=True
-        ):
-            assert found.get("label") == row.pop("label", None)
-            assert [float(found[column]) for column in row] == pytest.approx(
-                [float(cell) for cell in row.values()], abs=1e-3
-            )
-    found, expected = (read_yaml(f / "metrics.json")["stack"] for f in (outputs, OLD / "outputs"))
-    assert [found[rows]["f1"] for rows in expected] == [expected[rows]["f1"] for rows in expected]
+    assert set(cache_folder().rglob("*.safetensors")) == shards
+    given = {row["id"]: row["label"] == "1" for row in read_csv(project / "posts.csv")}
+    assert list_labels(outputs) == given | {"1": not given["1"]}
 
 
 def test_upgrade_keeps_what_the_user_has_and_says_what_it_changed(old):
@@ -80,8 +109,8 @@ def test_upgrade_keeps_what_the_user_has_and_says_what_it_changed(old):
 
     expected = read_yaml(OLD / "params.yaml")
     expected["corpus"]["train"] = "../posts.csv"
-    expected["clean"]["version"] = expected["split"]["version"] = 1
-    expected["states"]["tiny"] |= {"encoder": "../encoder", "framing": 1}
+    expected["clean"]["strip_label_tags"] = True
+    expected["states"]["tiny"] |= {"encoder": "../encoder"}
     assert read_yaml(old / "params.yaml") == expected
     lines = (OLD / "params.yaml").read_text().splitlines()
     text = (old / "params.yaml").read_text()
@@ -107,15 +136,25 @@ def test_edits_to_the_stages_are_kept(old):
     assert read_yaml(old / "dvc.yaml") == expected
 
 
-def test_params_in_other_styles_are_pinned(old):
+def test_params_in_other_styles_lose_their_versions(old):
     (old / "params.yaml").write_text(
         "corpus: {name: files, train: /gone/posts.csv}\nclean:\nsplit: {version: 2}\n"
-        "states:\n  a: &a {encoder: x}\n  b:\n    <<: *a\n    view: response\n"
+        "states:\n  a: &a {encoder: x, framing: 1}\n  b:\n    <<: *a\n    view: response\n"
     )
     assert "corpus.train is /gone/posts.csv, which does not exist" in deadpan("upgrade")[2]
     params = read_yaml(old / "params.yaml")
-    assert (params["clean"], params["split"]) == ({"version": 1}, {"version": 2})
-    assert [state_set["framing"] for state_set in params["states"].values()] == [1, 1]
+    assert params["split"] == {}
+    assert params["states"] == {"a": {"encoder": "x"}, "b": {"encoder": "x", "view": "response"}}
+
+
+def test_a_retired_param_is_refused_until_upgrade_removes_it(old):
+    succeed("upgrade")
+    with edit_params(old) as params:
+        params["states"]["tiny"]["framing"] = 2
+    assert "states.tiny.framing is no longer a param" in (error := refuse("stage", "link"))
+    assert "deadpan upgrade" in error
+    succeed("upgrade")
+    succeed("stage", "link")
 
 
 def test_an_interrupted_upgrade_can_be_finished(old, monkeypatch):
@@ -133,7 +172,7 @@ def test_another_format_is_refused_and_left_alone(old, command):
     before = read_all(old)
     assert "Run `deadpan upgrade`" in refuse(*command)
     assert read_all(old) == before
-    (old / "dvc.yaml").write_text(TEMPLATE.read_text().replace("format: 2", "format: 3"))
+    (old / "dvc.yaml").write_text(TEMPLATE.read_text().replace("format: 3", "format: 4"))
     for arguments in (command, ["upgrade"]):
         assert "Install the newer deadpan" in refuse(*arguments)
 

@@ -17,7 +17,6 @@ params:
       encoder: HuggingFaceTB/SmolLM2-135M
       layers: 24
       view: response
-      framing: 3
       prompt: "The tone of this reply is {mask}"
   stack: {method: weighted_mean}  # of one head, so the head itself is scored
 variants:

@@ -28,8 +28,8 @@ def make_forum(n_conversations, n_replies, stock=0.0, seed=0):
     ]
 
 
-def hold(rows, seed=0, version=2):
-    is_test = choose_test_rows(Corpus(rows, []), PARAMS, version, seed)
+def hold(rows, seed=0):
+    is_test = choose_test_rows(Corpus(rows, []), PARAMS, seed)
     return {row.id for row, chosen in zip(rows, is_test, strict=True) if chosen}
 
 
@@ -58,19 +58,6 @@ def test_rows_keep_their_places_as_a_corpus_doubles_or_is_reordered():
     rows = make_forum(1000, 1)
     assert hold(rows) == hold((rows + make_forum(1000, 1, seed=1))[::-1]) & {r.id for r in rows}
     assert hold(rows) != hold(rows, seed=1)
-
-
-def test_version_1_takes_the_first_of_five_stratified_folds():
-    from sklearn.model_selection import StratifiedGroupKFold
-
-    rows = make_forum(30, 4)
-    labels, groups = [row.label for row in rows], np.arange(120) // 4
-    splits = list(
-        StratifiedGroupKFold(5, shuffle=True, random_state=0).split(labels, labels, groups)
-    )
-    assert hold(rows, version=1) == {rows[n].id for n in splits[0][1]}
-    for fold, (_, held_out) in enumerate(splits):
-        assert set(make_folds(rows, version=1).folds[held_out]) == {fold}
 
 
 def test_one_huge_conversation_stays_in_training_with_warnings(caplog):
