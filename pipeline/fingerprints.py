@@ -6,7 +6,7 @@ is read and never run, so the result is the same wherever deadpan is installed.
 
 import ast
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -17,7 +17,7 @@ _KINDS = ROOT / "pipeline" / "heads" / "kinds"
 
 
 def fingerprint(*starts: Path | str) -> str:
-    """Hash the code that the starts may run, and the files that it may read.
+    """Hash the starts, and the code that they may run.
 
     A start is one of deadpan's modules, as in "pipeline.params", or any file or folder.
     """
@@ -67,24 +67,24 @@ def list_installed_files() -> list[Path]:
     return [file for file in files if file not in unread]
 
 
-def list_own_files(starts: Iterable[Path]) -> list[Path]:
-    """List the user's files that the starts may import or open.
+def list_own_files(starts: Collection[Path]) -> list[Path]:
+    """List the user's files under the starts, and the modules of theirs that those import.
 
-    Every imported name and every string in their code is tried as a module, a file and a folder.
-    It is looked for in the current folder, beside and above the code, and in the folders so found.
+    A module is looked for in the current folder, beside its importer, and in a start's folder.
     """
-    files = {file.resolve() for start in starts for file in list_files(start)}
-    folders = {Path.cwd()}
-    while True:
-        sources = [file for file in files if file.suffix == ".py"]
-        names = {name for source in sources for name in _list_names(source.read_bytes())}
-        folders |= {folder for source in sources for folder in source.parents[:2]}
-        places = [folder / os.path.expanduser(name) for folder in folders for name in names]
-        found = {place.resolve() for place in places if os.access(place, os.R_OK)}
-        new_files, new_folders = set(filter(Path.is_file, found)), set(filter(Path.is_dir, found))
-        if new_files <= files and new_folders <= folders:
-            return sorted(files)
-        files, folders = files | new_files, folders | new_folders
+    folders = {Path.cwd(), *(start for start in starts if start.is_dir())}
+    found, waiting = set(), [file for start in starts for file in list_files(start)]
+    while waiting:
+        if (file := waiting.pop().resolve()) in found or not file.is_file():
+            continue
+        found.add(file)
+        for level, name in _list_imports(file.read_bytes()) if file.suffix == ".py" else ():
+            roots = file.parents[level - 1 : level] if level else [file.parent, *folders]
+            module = Path(*name.split("."))
+            for root in roots:
+                waiting.append(root / f"{module}.py")
+                waiting += [root / package / "__init__.py" for package in (module, *module.parents)]
+    return sorted(found)
 
 
 def _find_imported_files(modules: list[Path]) -> set[Path]:
@@ -120,18 +120,6 @@ def _list_imports(source: bytes) -> list[tuple[int, str]]:
             imports += [(node.level, f"{module}.{a.name}") for a in node.names]
             imports += [(node.level, module)]
     return imports
-
-
-def _list_names(source: bytes) -> set[str]:
-    """List the names of the files and folders that some code may mean."""
-    constants = [node.value for node in _walk(source) if isinstance(node, ast.Constant)]
-    strings = {text for text in constants if isinstance(text, str) and text.isprintable()}
-    imported = [name.split(".") for _, name in _list_imports(source)]
-    modules = {part for parts in imported if parts[0] != "deadpan" for part in parts if part}
-    packages = {f"{module}/__init__.py" for module in modules}
-    # A string may be a module's name too, as in `import_module("helpers.words")`.
-    stems = modules | {text.replace(".", "/") for text in strings}
-    return strings | modules | packages | {f"{stem}.py" for stem in stems}
 
 
 def _walk(source: bytes) -> Iterator[ast.AST]:

@@ -10,27 +10,18 @@ from deadpan.pipeline.heads.contract import import_file
 from helpers import run
 
 USED = {
-    "w/start.py": """import sys, importlib, numpy, plain
-from pathlib import Path
-from package.steps import first
-sys.path.insert(0, str(Path(__file__).parents[1] / "lib"))
-sys.path.append("../../far/away")
-import on_path, distant
-importlib.import_module("by.name")
-TABLE = open("table.csv")
-""",
+    "w/start.py": "import numpy, plain, on_path, spaced.inner\nfrom package.steps import first\n",
     "w/plain.py": "@register\ndef unnamed():\n    return 1\n",
     "w/package/__init__.py": "def __getattr__(name):\n    from . import late\n",
-    "w/package/steps.py": 'WORDS = Path(__file__).parent / "data" / "words.txt"\n',
+    "w/package/steps.py": 'NOTES = "notes.txt"\n',
     "w/package/late.py": "",
-    "w/package/data/words.txt": "some words\n",
-    "w/by/name.py": "",
-    "w/table.csv": "a,b\n",
-    "lib/on_path.py": "import beside\n",
-    "lib/beside.py": "",
-    "../far/away/distant.py": "",
+    "w/spaced/inner.py": "",
+    "w/words.txt": "some words\n",
+    "lib/on_path.py": "import plain, only_from_lib\n",
+    "w/only_from_lib.py": "",
 }
 UNUSED = ["w/other_head.py", "w/package/far.py", "w/notes.txt", "w/outputs/metrics.json"]
+STARTS = [Path("start.py"), Path("words.txt"), Path("../lib")]
 
 
 @pytest.fixture
@@ -43,23 +34,23 @@ def project(tmp_path, monkeypatch):
     return project
 
 
-def test_what_a_users_code_may_import_or_open_is_listed(project):
-    assert list_own_files([Path("start.py")]) == sorted((project / n).resolve() for n in USED)
+def test_what_a_users_code_imports_or_depends_on_is_listed(project):
+    assert list_own_files(STARTS) == sorted((project / n).resolve() for n in USED)
 
 
 @pytest.mark.parametrize(
     ("name", "old", "new", "is_change"),
     [
         ("plain.py", "return 1", "return 2", True),
-        ("package/data/words.txt", "some", "other", True),
+        ("words.txt", "some", "other", True),
         ("other_head.py", "", "x = 1", False),
         ("package/steps.py", "\n", "\r\n", False),
     ],
 )
 def test_whole_files_count_whatever_their_line_endings(project, name, old, new, is_change):
-    before = fingerprint(Path("start.py"))
+    before = fingerprint(*STARTS)
     Path(name).write_text(Path(name).read_text().replace(old, new), newline="")
-    assert (fingerprint(Path("start.py")) != before) == is_change
+    assert (fingerprint(*STARTS) != before) == is_change
 
 
 def test_a_slip_in_a_users_file_is_named(project, monkeypatch):

@@ -119,7 +119,8 @@ def test_edits_between_and_during_stages_leave_nothing_stale(encoders, tmp_path,
     Path("lib").mkdir()
     Path("own.py").write_text(HEAD)
     with edit_params(".") as params:
-        params["heads"]["own"] = {"kind": "own.py", "states": "tiny", "depends_on": ["named.extra"]}
+        named = ["named.extra", "shift.txt", "lib"]
+        params["heads"]["own"] = {"kind": "own.py", "states": "tiny", "depends_on": named}
         params["stack"]["penalties"], params["evaluate"]["resamples"] = [1], 20
     for _, edit in EDITS:
         edit(0)
