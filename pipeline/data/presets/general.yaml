@@ -1,18 +1,33 @@
-# The recipe of the detector `small`. docs/recipe.md gives the reasons, and docs/params.md every param.
+# The recipe of the detector `small`, which goes on from `small-2` and is distilled from `large-2`.
 seed: 0
 
 corpus:
   name: parts
   holdout: 0
+  distil: {detector: large-2, share: 0.6}
   parts:
-    twitter: {name: figlang-twitter, weight: 0.9, balance: true, drop_context: 0.5, teacher: 0.4}
-    isarcasmeval: {weight: 1.3, balance: true, teacher: 0.5}
-    csc: {weight: 0.45, balance: true, teacher: 0.5}
-    multipico: {weight: 0.9, balance: true, teacher: 0.5}
-    goemotions: {weight: 0.4, teacher: 0.5, always: true}
-    reddit: {name: figlang-reddit, weight: 0.7, balance: true, drop_context: 0.5, teacher: 0.7, extra: true}
-    reddit-turns: {weight: 0.3, balance: true, drop_context: 0.5, teacher: 1, extra: true}
-    contrast: {extra: true}
+    # Each of these is left out in turn.
+    isarcasmeval: {weight: 0.5, balance: true, teacher: 0.5}
+    csc: {weight: 0.25, balance: true, teacher: 0.5}
+    multipico: {weight: 0.5, balance: true, teacher: 0.5}
+    # The shared start learns from the rest.
+    sarc-graded: {extra: true, balance: true, teacher: 1, drop_context: 0.5, careless: 0.1}
+    github-graded: {extra: true, max_rows: 1300, balance: true, teacher: 1}
+    wikitalk-long: {extra: true, max_rows: 800, balance: true, teacher: 1, drop_context: 1}
+    sincere-sentences: {extra: true, max_rows: 2500}
+    figurative: {extra: true, weight: 1.3, teacher: 0.6}
+    verbal-irony: {extra: true, teacher: 0.5}
+    tweeteval: {extra: true, weight: 1.2, teacher: 1}
+    complaints: {extra: true, teacher: 1}
+    genres: {extra: true, weight: 1.2, careless: 0.1}
+    fairness: {extra: true, distil: {detector: large-2, share: 0.2}, careless: 0.1}
+    twitter: {name: figlang-twitter, extra: true, max_rows: 2000, max_test_rows: 600, balance: true, teacher: 0.4, drop_context: 0.6, careless: 0.1}
+    reddit: {name: figlang-reddit, extra: true, max_rows: 1500, max_test_rows: 600, balance: true, teacher: 0.7, drop_context: 0.5, careless: 0.1}
+    twitter-turns: {extra: true, max_rows: 2500, balance: true, teacher: 1, drop_context: 0.7, careless: 0.1}
+    reddit-turns: {extra: true, max_rows: 2000, balance: true, teacher: 1, drop_context: 0.5, careless: 0.1}
+    goemotions-graded: {extra: true, max_rows: 8000, balance: true, teacher: 1, careless: 0.15}
+    wikitalk: {extra: true, teacher: 1, drop_context: 1, careless: 0.1}
+    contrast: {extra: true, max_rows: 7500, weight: 0.7, careless: 0.2}
 
 clean:
   style: natural  # or paper
@@ -31,8 +46,8 @@ states:
     encoder: FacebookAI/roberta-base
     view: joint
     turns: 1
-    layers: 5
-    token_layers: [5]
+    layers: 3
+    token_layers: [3]
     max_tokens: 160
     precision: fastest
 
@@ -40,19 +55,22 @@ heads:
   tuned:
     kind: tuned
     states: roberta-base
-    depth: 5
-    shared_epochs: 2
-    shared_weight: 0.3
-    epochs: 1
-    retain: 0.8
+    start: small-2
+    depth: 7
     predicts_in_int8: true
+    tuning_rate: 0.0006
+    learning_rate: 0.0001
+    shared_epochs: 1
+    shared_weight: 0.04
+    epochs: 1
+    merge: factors
     features: false
 
 stack:
   method: logistic  # or weighted_mean, or vote
   penalties: [10]
   features: false
-  threshold: {measure: sincere_flagged, at_most: 0.11}
+  threshold: {measure: sincere_flagged, at_most: 0.15}
 
 evaluate:
   resamples: 2000
