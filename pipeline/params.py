@@ -203,6 +203,7 @@ def drop_parts(values: Any) -> None:
     """Change a preset's values, in place, to train on other posts than its own corpora."""
     if values["corpus"].pop("parts", None):
         del values["corpus"]["holdout"]
+        values["corpus"].pop("distil", None)
         values["split"].pop("by", None)
 
 

@@ -32,7 +32,7 @@ from .workspace.summary import format_scores, summarize
 def run(params: Params) -> None:
     """Score every system. This is the only stage that reads the test labels."""
     training_data, about = load_training_data(), read_json(layout.CORPUS_ABOUT)
-    about = note_inherited(about, params.heads.values(), training_data.corpus)
+    about = note_inherited(about, params, training_data.corpus)
     corpus, features = training_data.corpus.own(), training_data.own_features
     heads, stacked = load_heads(corpus, params.heads), _load_stacked(corpus)
     fitted = {name: _load_head(name, probabilities) for name, probabilities in heads.items()}

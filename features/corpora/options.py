@@ -45,9 +45,9 @@ NamedCorpus = Literal[
     "verbal-irony",
     "complaints",
     "tweeteval",
-    "contrast",
     "genres",
     "fairness",
+    "contrast",
 ]
 # Their rows share short responses by design, which must not join their groups.
 _GROUPED_CORPORA = ("csc", "contrast", "genres", "fairness")
@@ -165,6 +165,10 @@ class CorpusParams(Settings):
         """Name the parts whose groups stand as given, whatever texts their rows share."""
         parts = self.list_parts().items()
         return {key for key, p in parts if p.reading.group_column or p.name in _GROUPED_CORPORA}
+
+    def list_distilled(self) -> list[str]:
+        """Name the detectors whose probabilities some part learns from."""
+        return sorted({part.distil.detector for part in self.list_parts().values() if part.distil})
 
     def list_files(self) -> dict[str, str]:
         """Map each param that names a file of the user's to its path, as typed."""

@@ -1,6 +1,6 @@
-"""Gathering what was learned into a detector, with what its heads inherit from a shipped one."""
+"""Gathering what was learned into a detector, with what its heads inherit from other ones."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from ...features.corpora.corpus import Corpus
@@ -11,7 +11,7 @@ from ...features.text.own_features import describe_own_features
 from ..heads.stacker import Stacker
 from ..params import Params
 from ..prediction.card import write_card
-from ..prediction.folder import Contents, read_detector
+from ..prediction.folder import Contents, find_detector, read_detector
 from ..prediction.learned import hash_response
 from ..prediction.manifest import Manifest
 from ..shipped import SHIPPED
@@ -19,30 +19,29 @@ from .handcraft import list_keywords, name_features
 from .head import FittedHead
 
 
-def list_inherited(heads: Iterable[Mapping[str, Any]]) -> set[str]:
-    """Gather the hashes of the posts that the starts in some heads' params learned from."""
-    return {post for start in _read_starts(heads) for post in start.learned}
+def _read_forebears(params: Params) -> list[Manifest]:
+    """Read the detectors that heads start from, and those that are distilled."""
+    starts = {name for head in params.heads.values() if (name := head.get("start")) in SHIPPED}
+    folders = [SHIPPED[name] for name in sorted(starts)]
+    folders += map(find_detector, params.corpus.list_distilled())
+    return [read_detector(folder).manifest for folder in folders]
 
 
-def _read_starts(heads: Iterable[Mapping[str, Any]]) -> list[Manifest]:
-    names = {name for head in heads if (name := head.get("start")) in SHIPPED}
-    return [read_detector(SHIPPED[name]).manifest for name in sorted(names)]
-
-
-def note_inherited(
-    about: Mapping[str, Any], heads: Collection[Mapping[str, Any]], corpus: Corpus
-) -> dict[str, Any]:
-    """Add to a corpus's note which scores a start makes too high, and whose grades it rests on."""
-    inherited, notes = list_inherited(heads), [about["note"]]
+def note_inherited(about: Mapping[str, Any], params: Params, corpus: Corpus) -> dict[str, Any]:
+    """Add to a corpus's note which scores a forebear flatters, and whose grades it rests on."""
+    forebears, notes = _read_forebears(params), [about["note"]]
+    inherited = {post for forebear in forebears for post in forebear.learned}
+    if distilled := params.corpus.list_distilled():
+        notes.append(f"Some of the heads' targets are the probabilities of {', '.join(distilled)}.")
     for scores, rows in (("cross-validated", corpus.train), ("test", corpus.test)):
         if n_seen := sum(hash_response(row.response) in inherited for row in rows):
             notes.append(
-                f"The {scores} scores are too high: a head started from a detector that had "
+                f"The {scores} scores are too high: the heads build on a detector that had "
                 f"learned from {n_seen:,} of their {len(rows):,} rows."
             )
-    teachers = [start.teacher for start in _read_starts(heads) if start.teacher]
+    teachers = [forebear.teacher for forebear in forebears if forebear.teacher]
     if teachers:
-        notes.append("A head started from a detector that learned from model-labelled grades.")
+        notes.append("The heads build on a detector that learned from model-labelled grades.")
     teacher = ", ".join(dict.fromkeys(filter(None, [about.get("teacher"), *teachers]))) or None
     return {**about, "note": " ".join(notes).strip(), "teacher": teacher}
 
@@ -63,6 +62,7 @@ def assemble_detector(
         precisions[name] = resolved.pop("precision")
         states[name] = StoredStateSet(**params.states[name].model_dump() | resolved)
     responses = [row.response for row in corpus.without_test().threads]
+    inherited = (post for forebear in _read_forebears(params) for post in forebear.learned)
     manifest = Manifest(
         cleaning=StoredCleaning(**dict(params.clean), version=params.clean.get_version()),
         keywords=tuple(list_keywords(params)),
@@ -78,9 +78,7 @@ def assemble_detector(
         judging=params.predict,
         languages=list_languages(responses),
         teacher=about.get("teacher"),
-        learned=tuple(
-            sorted({*map(hash_response, responses), *list_inherited(params.heads.values())})
-        ),
+        learned=tuple(sorted({*map(hash_response, responses), *inherited})),
     )
     weights = {name: head.weights for name, head in heads.items()}
     # The project may have moved since a local encoder's states were made.

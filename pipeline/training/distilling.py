@@ -27,7 +27,7 @@ def distil(folds: Folds, corpus: Corpus, params: Params) -> Folds:
     """
     wanted = {key: part.distil for key, part in params.corpus.list_parts().items() if part.distil}
     rows, targets = corpus.threads, folds.targets.copy()
-    for name in sorted({distilling.detector for distilling in wanted.values()}):
+    for name in params.corpus.list_distilled():
         shares = {key: d.share for key, d in wanted.items() if d.detector == name}
         places = [n for n, row in enumerate(rows) if row.corpus in shares]
         log.info(f"Asking {name} about {len(places):,} rows.")

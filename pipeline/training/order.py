@@ -50,7 +50,7 @@ def train(raw: Corpus, about: Mapping[str, Any], params: Params, scratch: Path) 
     )
     labels, grades = [row.label for row in raw.test], list_grades(raw.test)
     evaluation = make_evaluation(training_data, labels, params, test_grades=grades)
-    given, about = about["note"], note_inherited(about, params.heads.values(), training_data.corpus)
+    given, about = about["note"], note_inherited(about, params, training_data.corpus)
     if added := about["note"].removeprefix(given).strip():
         log.warning(added)
     metrics = score_stack(stacked, training_data, evaluation, about)

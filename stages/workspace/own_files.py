@@ -31,12 +31,21 @@ def list_opened_files(params: Params, stage: str, name: str) -> dict[str, Path]:
         return _list_encoder_files(params.states[name].encoder, f"{PARAMS}, states.{name}")
     if stage == "head":
         return _list_head_files(params, name)
+    if stage == "split":
+        return {name: _find_checksums(name) for name in params.corpus.list_distilled()}
     files = {}
     for param, typed in list_inputs(params).items():
         if param.partition(".")[0] in _OPENS.get(stage, ()):
             path = _require(param, typed)
             files |= {(param / f.relative_to(path)).as_posix(): f for f in list_files(path)}
     return files
+
+
+def _find_checksums(detector: str) -> Path:
+    """A detector's checksums cover all that decides its probabilities."""
+    from ...pipeline.prediction.folder import CHECKSUMS, find_detector
+
+    return _require("distil.detector", str(find_detector(detector) / CHECKSUMS))
 
 
 def _list_encoder_files(encoder: str, where: str) -> dict[str, Path]:

@@ -80,8 +80,9 @@ def test_the_presets_with_tuned_layers_run_on_a_users_posts(tmp_path, preset):
     with edit_params(tmp_path) as params:
         encoder = make_encoder("roberta", tmp_path / "encoder", n_layers=10)
         params["states"]["roberta-base"]["encoder"] = str(encoder)
+        params["heads"]["tuned"].pop("start", None)
     head = check(tmp_path, posts)["heads"]["tuned"]
-    assert (head["layer"], head["depth"], head["rank"]) == (5, 5, 8)
+    assert (head["layer"] + head["depth"], head["rank"]) == (10, 8)
 
 
 def test_the_large_recipe_runs_on_a_users_posts(tmp_path):
@@ -89,7 +90,7 @@ def test_the_large_recipe_runs_on_a_users_posts(tmp_path):
     with edit_params(tmp_path) as params:
         encoder = make_encoder("roberta", tmp_path / "encoder", n_layers=20, mask="pop")
         params["states"]["roberta-large"] |= {"encoder": str(encoder), "precision": "float32"}
-        params["heads"]["tuned"]["precision"] = "float32"
+        params["heads"]["tuned"] |= {"precision": "float32", "start": None}
     made = check(tmp_path, posts)
     assert made["heads"]["tuned"]["sides"] == ["response", "mask"]
     assert made["judging"]["obey_marks"]

@@ -36,7 +36,8 @@ def read_fairness() -> Corpus:
     for number, row in enumerate(_read_table("test"), 1):
         for place, group in enumerate((g for g in groups if g["use"] != "train"), 1):
             key, text = f"test_{number}", _fill(row["response"], group)
-            label, slices = row["label"] == SARCASM, (("people", group["people"]),)
+            label = row["label"] == SARCASM
+            slices = (("sarcasm about" if label else "sincere about", group["people"]),)
             corpus.test.append(Thread(f"{key}_{place}", text, (), label, key, slices=slices))
     return corpus
 

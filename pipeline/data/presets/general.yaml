@@ -7,9 +7,9 @@ corpus:
   distil: {detector: large-2, share: 0.6}
   parts:
     # Each of these is left out in turn.
-    isarcasmeval: {weight: 0.5, balance: true, teacher: 0.5}
-    csc: {weight: 0.25, balance: true, teacher: 0.5}
-    multipico: {weight: 0.5, balance: true, teacher: 0.5}
+    isarcasmeval: {weight: 0.35, balance: true, teacher: 0.5}
+    csc: {weight: 0.15, balance: true, teacher: 0.5}
+    multipico: {weight: 0.35, balance: true, teacher: 0.5}
     # The shared start learns from the rest.
     sarc-graded: {extra: true, balance: true, teacher: 1, drop_context: 0.5, careless: 0.1}
     github-graded: {extra: true, max_rows: 1300, balance: true, teacher: 1}
@@ -61,7 +61,7 @@ heads:
     tuning_rate: 0.0006
     learning_rate: 0.0001
     shared_epochs: 1
-    shared_weight: 0.04
+    shared_weight: 0.02
     epochs: 1
     merge: factors
     features: false

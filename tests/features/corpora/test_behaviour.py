@@ -21,3 +21,11 @@ def test_no_behavioural_row_is_a_near_copy_of_a_training_pair():
     contrast = CORPORA["contrast"].read()
     assert find_near_copies(contrast.train[:3], contrast.train)
     assert find_near_copies(contrast.test, contrast.train) == []
+
+
+def test_some_groups_of_people_are_tested_and_never_trained_on():
+    corpus = CORPORA["fairness"].read()
+    learned = " ".join(row.response for row in corpus.train).casefold()
+    tested = {people for row in corpus.test for _, people in row.slices}
+    assert len(tested) == 24
+    assert sum(people.casefold() not in learned for people in tested) == 8

@@ -16,10 +16,12 @@ from deadpan.features.corpora.options import CorpusParams, NamedCorpus
 from deadpan.features.corpora.sources import (
     download,
     figlang,
+    forums,
     goemotions,
     isarcasmeval,
     lewidi,
     teacher,
+    tweets,
 )
 from deadpan.features.storage import cache_folder
 from deadpan.features.threads import Thread
@@ -87,6 +89,36 @@ def stock(tmp_path, monkeypatch):
 
 def test_params_can_name_every_entry_of_the_table():
     assert list(CORPORA) == list(get_args(NamedCorpus))
+
+
+def test_sarc_holds_out_whole_posts(stock):
+    rows = [f'p{n // 2}\ttitle {n // 2}\t"a ""reply"" {n}"\t{n % 2}' for n in range(60)]
+    stock(forums.SARC, {"data/test.csv": "\n".join(["post_id\tpost\treply\tsarcasm", *rows])})
+    corpus = read_corpus(CorpusParams(name="sarc"))
+    assert corpus.test and len(corpus.threads) == 60
+    assert not {row.group for row in corpus.train} & {row.group for row in corpus.test}
+    assert Thread("reply_2", 'a "reply" 1', ("title 0",), True, "p0") in corpus.threads
+
+
+def test_only_civil_ironic_and_mocking_comments_have_a_label(stock):
+    kinds = ["None", "Irony", "Mocking", "Impatience"]
+    rows = [f"{n},7,{n},{kind},text {n}" for n, kind in enumerate(kinds)]
+    content = "\n".join(["id,issue_id,comment_id,tbdf,comment_body", *rows])
+    stock(forums.GITHUB, {"dataset/annotated_comment_level.csv": content})
+    corpus = read_corpus(CorpusParams(name="github-comments"))
+    assert [row.label for row in corpus.threads] == [False, True, True]
+
+
+def test_an_ironic_tweet_is_grouped_with_one_rewording_and_loses_its_placeholder(stock):
+    rows = [
+        {"snum": f"9-{n}", "sarcasm_message": "ToUser so fun", f"literal_message_{n}": f"dull {n}"}
+        for n in (1, 2)
+    ]
+    content = "\n".join(map(json.dumps, rows))
+    stock(tweets.VERBAL_IRONY, {"sarcasm_twitter_rte_separate.jsonlines": content})
+    found = read_corpus(CorpusParams(name="verbal-irony")).train
+    expected = [("so fun", True, "9"), ("dull 1", False, "9")]
+    assert [(row.response, row.label, row.group) for row in found] == expected
 
 
 def test_a_rewording_is_an_extra_row_in_its_tweets_group(stock):

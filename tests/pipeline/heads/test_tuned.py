@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import safetensors.numpy
 import torch
 from sklearn.metrics import roc_auc_score
 
@@ -118,9 +119,34 @@ def test_a_head_starts_from_a_shipped_detector_and_its_scores_are_marked(shipped
     assert len(read_detector(tmp_path / "started").manifest.learned) == 120
 
 
+def test_a_start_may_gain_adapters_on_lower_layers(encoders, tmp_path, monkeypatch):
+    def make_params(layer, **head):
+        states = {"tiny": {"encoder": encoders["roberta"], "token_layers": [layer]}}
+        head = SMALL | {"features": False, "layer": layer, "depth": 2 - layer} | head
+        return {"states": states, "heads": {"tuned": head}, "split": {"folds": 3}}
+
+    posts = [{"text": t.response, "context": t.context, "label": t.label} for t in make_threads(90)]
+    Detector.fit(posts, params=make_params(1)).save(tmp_path / "upper-1")
+    monkeypatch.setitem(SHIPPED, "upper-1", tmp_path / "upper-1")
+    frozen = {"start": "upper-1", "tuning_rate": 1e-9, "learning_rate": 1e-9, "merge": "factors"}
+    Detector.fit(posts, params=make_params(0, **frozen)).save(tmp_path / "deeper")
+    old, new = (
+        [shares["head:tuned"] for shares in Detector.load(tmp_path / name).explain(posts)]
+        for name in ("upper-1", "deeper")
+    )
+    assert abs(np.corrcoef(old, new)[0, 1]) > 0.999
+    old, new = (
+        safetensors.numpy.load_file(tmp_path / name / "tuned.safetensors")["0/shape"].tolist()
+        for name in ("upper-1", "deeper")
+    )
+    assert new == old
+    with pytest.raises(DeadpanError, match="a depth that ends at layer 2"):
+        Detector.fit(posts, params=make_params(0, **frozen, depth=1))
+
+
 @pytest.mark.parametrize(
     ("start", "message"),
-    [("small", "needs encoder: .*layer: 5, depth: 5"), ("nothing", "no tuned")],
+    [("small", "needs encoder: "), ("nothing", "no tuned")],
 )
 def test_a_start_that_does_not_fit_is_refused_with_what_it_needs(encoders, start, message):
     # Only training reads the start, so a stored detector loads without it.
