@@ -1,6 +1,8 @@
 import regex
 
 from deadpan.features.corpora.catalogue import CORPORA
+from deadpan.features.corpora.sources.fairness import FAIRNESS
+from deadpan.features.threads import Thread
 
 
 def find_near_copies(rows, others):
@@ -29,3 +31,11 @@ def test_some_groups_of_people_are_tested_and_never_trained_on():
     tested = {people for row in corpus.test for _, people in row.slices}
     assert len(tested) == 24
     assert sum(people.casefold() not in learned for people in tested) == 8
+
+
+def test_no_sentence_that_tests_fairness_is_a_near_copy_of_a_training_one():
+    def read(name):
+        lines = (FAIRNESS / f"{name}.tsv").read_text(encoding="utf-8").splitlines()[1:]
+        return [Thread("", line.partition("\t")[2]) for line in lines]
+
+    assert find_near_copies(read("test"), read("templates")) == []
