@@ -31,6 +31,8 @@ lint: install
 gpu-check: install
 	.venv/bin/python -m pip install --quiet --constraint constraints.txt sentence-transformers
 	.venv/bin/python benchmarks/gpu_check.py
+	.venv/bin/python -m pip install --quiet --upgrade --target .venv/newest-torch "torch<3"
+	PYTHONPATH=.venv/newest-torch .venv/bin/python benchmarks/gpu_check.py --only extraction
 
 # Keep the last run in git: make result NAME=twitter-default
 result:

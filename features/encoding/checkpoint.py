@@ -1,5 +1,6 @@
 """Finding an encoder's files, and naming exactly which weights they hold."""
 
+import errno
 import glob
 import hashlib
 import json
@@ -146,7 +147,7 @@ def _download(model_id: str, revision: str | None, *, weights: bool) -> Path:
         folder = fetch(_SMALL_FILES, revision)
         if (folder / "config.json").is_file() and (not weights or fetch_weights(folder)):
             return folder
-        reason = "it has no config.json or no PyTorch weights"
+        reason, fix = "it has no config.json or no PyTorch weights", "Check its id and revision."
     except GatedRepoError:
         raise DeadpanError(
             f'encoder "{model_id}" is gated.\nAsk for access at https://huggingface.co/{model_id}, '
@@ -154,12 +155,19 @@ def _download(model_id: str, revision: str | None, *, weights: bool) -> Path:
         ) from None
     # The client raises its own, its HTTP library's and the operating system's errors.
     except Exception as error:
-        reason = first_line(error)
+        reason, fix = first_line(error), advise_on_download(error)
     raise DeadpanError(
         f'encoder "{model_id}" is not a local folder and could not be downloaded: {reason}\n'
-        "Check its id, its revision and the network, or give the path of a folder that holds it. "
-        "For a detector, that is --encoder NAME DIR."
+        f"{fix} Or give the path of a folder that holds it. For a detector, that is "
+        "--encoder NAME DIR."
     )
+
+
+def advise_on_download(error: Exception) -> str:
+    """Tell a fault of this machine's folders from one of the name or the network."""
+    if isinstance(error, OSError) and (error.filename or error.errno == errno.ENOSPC):
+        return "Set HF_HOME and DEADPAN_CACHE to folders that you can write to, and that have room."
+    return "Check its name, its revision and the network."
 
 
 def _has_model(folder: Path) -> bool:

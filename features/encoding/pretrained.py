@@ -25,6 +25,10 @@ def load_model(checkpoint: Checkpoint, model_type: str, dtype: Any) -> Any:
     if model_type == "xlnet":
         # Its attention's weights are made in float32, whatever was asked for.
         model = model.to(dtype)
+    if checkpoint.is_local:
+        # A mapped tensor would follow a change to its file.
+        for tensor in (*model.parameters(), *model.buffers()):
+            tensor.data = tensor.data.clone()
     return model.eval().requires_grad_(False)
 
 

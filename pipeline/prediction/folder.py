@@ -4,11 +4,10 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...features.encoding.checkpoint import hash_commit
+from ...features.encoding.checkpoint import advise_on_download, hash_commit
 from ...features.errors import DeadpanError, first_line
 from ...features.storage import cache_folder, hash_file, publish
 from ..shipped import DEFAULT, SHIPPED
@@ -20,7 +19,9 @@ from .migrations import migrate
 MANIFEST, CHECKSUMS, CARD = "detector.json", "checksums.json", "README.md"
 HUB_PREFIX = "hf://"
 """Only this makes a name the Hub's, so that a mistyped folder is never sent there."""
-_NAME = re.compile(r"(?P<repository>[\w.-]+/[\w.-]+)(@(?P<revision>[\w-]+([./][\w-]+)*))?", re.A)
+_NAME = re.compile(
+    r"(models/)?(?P<repository>[\w.-]+/[\w.-]+)(@(?P<revision>[\w-]+([./][\w-]+)*))?", re.A
+)
 
 
 class Contents(NamedTuple):
@@ -38,7 +39,7 @@ def find_detector(name: str | os.PathLike[str] | None) -> Path:
     if name is None:
         return SHIPPED[DEFAULT]
     if isinstance(name, str) and name.startswith(HUB_PREFIX):
-        return download_detector(name, (MANIFEST, CHECKSUMS))
+        return _download_detector(name)
     path = Path(os.path.expanduser(name))
     return path if (path / MANIFEST).exists() else SHIPPED.get(str(path), path)
 
@@ -46,7 +47,7 @@ def find_detector(name: str | os.PathLike[str] | None) -> Path:
 def hash_detector(folder: Path) -> str:
     """Name a detector by its content, wherever it lies: the checksums cover all that decides."""
     _require_manifest(folder)
-    return _checksum(CHECKSUMS, _read_inside(folder, CHECKSUMS))[:16]
+    return _checksum(CHECKSUMS, read_inside(folder, CHECKSUMS))[:16]
 
 
 def write_detector(folder: Path, contents: Contents) -> None:
@@ -93,10 +94,10 @@ def check_replaceable(folder: Path) -> None:
 def read_detector(folder: Path) -> Contents:
     """Read and verify a detector of this format or an older one."""
     _require_manifest(folder)
-    content = _read_inside(folder, MANIFEST)
+    content = read_inside(folder, MANIFEST)
     values = _parse(folder / MANIFEST, content)
     version = _check_format(folder / MANIFEST, values, FORMAT, FORMAT_VERSION)
-    checksums = _parse(folder / CHECKSUMS, _read_inside(folder, CHECKSUMS))
+    checksums = _parse(folder / CHECKSUMS, read_inside(folder, CHECKSUMS))
 
     def verify(name: str, content: bytes) -> bytes:
         if checksums.get(name) != _checksum(name, content):
@@ -113,21 +114,20 @@ def read_detector(folder: Path) -> Contents:
     export = _read_export(folder, checksums, manifest) if EXPORT in checksums else None
     heads = export.record.text_heads if export else manifest.heads
     files = {name: f"{name}.safetensors" for name in heads}
-    weights = {name: verify(file, _read_inside(folder, file)) for name, file in files.items()}
+    weights = {name: verify(file, read_inside(folder, file)) for name, file in files.items()}
     # The card is the user's to edit or remove.
-    card = _read_inside(folder, CARD) if (folder / CARD).is_file() else b""
+    card = read_inside(folder, CARD) if (folder / CARD).is_file() else b""
     return Contents(_find_nearby(manifest, folder), weights, card.decode(errors="replace"), export)
 
 
-def verify_file(export: Export, name: str) -> Path:
-    """Return the path of one of an export's files, if it is as it was written."""
-    if _hash_path(path := _find_inside(export.folder, name)) != export.checksums.get(name):
-        raise refuse_damage(path, f"it does not match {CHECKSUMS}")
-    return path
+def verify_content(export: Export, name: str, content: bytes) -> None:
+    """Refuse the content of one of an export's files, unless it is as it was written."""
+    if _checksum(name, content) != export.checksums.get(name):
+        raise refuse_damage(export.folder / name, f"it does not match {CHECKSUMS}")
 
 
 def _read_export(folder: Path, checksums: dict[str, Any], manifest: Manifest) -> Export:
-    path, content = folder / EXPORT, _read_inside(folder, EXPORT)
+    path, content = folder / EXPORT, read_inside(folder, EXPORT)
     _check_format(path, values := _parse(path, content), exported.FORMAT, exported.FORMAT_VERSION)
     if checksums[EXPORT] != _checksum(EXPORT, content):
         raise refuse_damage(path, f"it does not match {CHECKSUMS}")
@@ -210,11 +210,8 @@ def _hash_path(path: Path) -> str:
     return _checksum(path.name, path.read_bytes()) if path.suffix == ".json" else hash_file(path)
 
 
-def _read_inside(folder: Path, name: str) -> bytes:
-    return _find_inside(folder, name).read_bytes()
-
-
-def _find_inside(folder: Path, name: str) -> Path:
+def read_inside(folder: Path, name: str) -> bytes:
+    """Read one of a detector's files, but follow no link out of its folder."""
     path = folder / name
     if not path.resolve().is_relative_to(folder.resolve()):
         raise DeadpanError(
@@ -223,7 +220,7 @@ def _find_inside(folder: Path, name: str) -> Path:
         )
     if not path.is_file():
         raise refuse_damage(path, "it is missing")
-    return path
+    return path.read_bytes()
 
 
 def _parse(path: Path, content: bytes) -> dict[str, Any]:
@@ -236,13 +233,16 @@ def _parse(path: Path, content: bytes) -> dict[str, Any]:
     return values
 
 
-def download_detector(name: str, marks: Sequence[str]) -> Path:
-    """Return the repository's folder in the cache. The files `marks` show a detector."""
+def _download_detector(name: str) -> Path:
+    """Return the repository's folder in the cache. A commit that is there needs nothing else."""
     if not (parts := _NAME.fullmatch(name.removeprefix(HUB_PREFIX))):
         raise DeadpanError(f"{name} is not a name on the Hub. Write hf://OWNER/NAME@REVISION.")
     repository, revision = parts["repository"], parts["revision"]
+    if re.fullmatch("[0-9a-f]{40}", revision or "") and _is_whole(kept := _find_kept(revision)):
+        return kept
+    marks = [MANIFEST, CHECKSUMS]
     # These come first, since a repository of another kind may be very large.
-    folder = _download(repository, revision, allow_patterns=list(marks))
+    folder = _download(repository, revision, allow_patterns=marks)
     if missing := [mark for mark in marks if not (folder / mark).is_file()]:
         raise DeadpanError(
             f"hf://{repository} is not a detector: it has no {missing[0]}.\n"
@@ -250,7 +250,17 @@ def download_detector(name: str, marks: Sequence[str]) -> Path:
         )
     # By its commit, in case a branch has just moved. The Hub's own cache consists of links, which
     # neither a detector's reader nor ONNX Runtime follows.
-    return _download(repository, folder.name, local_dir=cache_folder() / "detectors" / folder.name)
+    return _download(repository, folder.name, local_dir=_find_kept(folder.name))
+
+
+def _find_kept(commit: str) -> Path:
+    return cache_folder() / "detectors" / commit
+
+
+def _is_whole(folder: Path) -> bool:
+    """A download may have stopped between two files."""
+    path = folder / CHECKSUMS
+    return path.is_file() and all((folder / n).is_file() for n in _parse(path, path.read_bytes()))
 
 
 def _download(repository: str, revision: str | None, **how: Any) -> Path:
@@ -267,5 +277,5 @@ def _download(repository: str, revision: str | None, **how: Any) -> Path:
     # The client raises its own, its HTTP library's and the operating system's errors.
     except Exception as error:
         reason = first_line(error).rstrip(".")
-        fix = "Check the name and the network, or give the path of a copy of the detector."
+        fix = f"{advise_on_download(error)} Or give the path of a copy of the detector."
     raise DeadpanError(f"hf://{repository} could not be downloaded: {reason}.\n{fix}")

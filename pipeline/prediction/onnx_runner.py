@@ -21,7 +21,7 @@ from ...features.threads import Thread
 from ..heads.inputs import Inputs
 from ..metrics.odds import expit
 from .exported import MODEL, MODEL_WEIGHTS, TOKENIZER, name_head
-from .folder import Contents, refuse_damage, verify_file
+from .folder import Contents, read_inside, refuse_damage, verify_content
 from .runner import Framed, Outputs, restore_heads
 
 # So that a layer's intermediate results stay in the processor's cache.
@@ -98,19 +98,25 @@ class OnnxRunner:
 
     @cached_property
     def _loaded(self) -> tuple[Framer, Any]:
+        # The runtime would map a file, and so follow a change to it. It gets the checked bytes.
+        weights = read_inside(self.export.folder, MODEL_WEIGHTS)
         # Hashing the weights takes about as long as the rest, and needs no interpreter lock.
         with ThreadPoolExecutor(1) as pool:
-            verified = pool.submit(verify_file, self.export, MODEL_WEIGHTS)
+            verified = pool.submit(verify_content, self.export, MODEL_WEIGHTS, weights)
             try:
-                return self._load_framer(), self._load_session()
+                return self._load_framer(), self._load_session(weights)
             finally:
                 verified.result()
 
+    def _read(self, name: str) -> bytes:
+        verify_content(self.export, name, content := read_inside(self.export.folder, name))
+        return content
+
     def _load_framer(self) -> Framer:
         framing, (state_set,) = self.export.record.framing, self.manifest.states.values()
-        path = verify_file(self.export, TOKENIZER)
+        content = self._read(TOKENIZER)
         with self._reading(TOKENIZER):
-            core = tokenizers.Tokenizer.from_file(str(path))
+            core = tokenizers.Tokenizer.from_buffer(content)
             # The library reads a post-processor only as part of a tokenizer.
             holder = json.loads(tokenizers.Tokenizer(tokenizers.models.BPE()).to_str())
             holder["post_processor"] = framing.post_processor
@@ -118,7 +124,7 @@ class OnnxRunner:
         tokenizer = PlainTokenizer(core, framing.separator, framing.mask)
         return Framer(tokenizer, framing.window, state_set.prompt, uses_types=framing.uses_types)
 
-    def _load_session(self) -> Any:
+    def _load_session(self, weights: bytes) -> Any:
         # Recent releases report their use over the network, unless told not to.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
@@ -127,9 +133,16 @@ class OnnxRunner:
         options.intra_op_num_threads, options.log_severity_level = 1, 4
         # It would keep a plan of its memory for every shape of batch that it ever met.
         options.enable_mem_pattern = False
-        path = verify_file(self.export, MODEL)
+        options.add_external_initializers_from_files_in_memory(
+            [MODEL_WEIGHTS], [weights], [len(weights)]
+        )
+        # Or a model could name files in the current folder.
+        options.add_session_config_entry(
+            "session.model_external_initializers_file_folder_path", str(self.export.folder)
+        )
+        model = self._read(MODEL)
         with self._reading(MODEL):
-            return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+            return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
     @contextmanager
     def _reading(self, name: str) -> Iterator[None]:

@@ -120,7 +120,8 @@ class Weights:
         if tensor.shape != shape or not tensor.is_floating_point():
             found = f"{tensor.dtype} {tuple(tensor.shape)}"
             raise ValueError(f"{name} is {found}, but config.json implies floats of shape {shape}")
-        return tensor.to(self.device, self.dtype)
+        # A mapped tensor would follow a change to its file.
+        return tensor.to(self.device, self.dtype, copy=self.checkpoint.is_local)
 
     @contextmanager
     def _open(self) -> Iterator[None]:

@@ -11,8 +11,16 @@ from huggingface_hub import constants
 
 from deadpan.features import DeadpanError
 from deadpan.features.encoding.checkpoint import locate
+from deadpan.features.encoding.engine import Engine
+from deadpan.features.encoding.state_set import Compute, StateSet
+from deadpan.features.threads import Thread
 from deadpan.pipeline import Detector, __version__
-from deadpan.pipeline.prediction.folder import hash_detector, read_detector, write_detector
+from deadpan.pipeline.prediction.folder import (
+    find_detector,
+    hash_detector,
+    read_detector,
+    write_detector,
+)
 from deadpan.pipeline.shipped import SHIPPED
 from deadpan.stages.cli import main
 from helpers import deadpan, refuse, succeed
@@ -65,6 +73,27 @@ def test_a_detector_on_the_hub_is_loaded_at_its_revision(hub, expected, monkeypa
     assert hub.paths == []
     go_offline(monkeypatch)
     assert Detector.load("hf://me/wry@main").threshold == 0.75
+
+
+def test_a_pinned_commit_loads_from_deadpans_cache_alone_once_it_is_whole(hub, monkeypatch):
+    name = f"hf://models/me/wry@{hub.commit('me/wry', OLD)}"
+    (find_detector(name) / "whole.safetensors").unlink()
+    assert read_detector(find_detector(name)).weights == read_detector(OLD).weights
+    shutil.rmtree(hub.cache)
+    go_offline(monkeypatch)
+    assert read_detector(find_detector(name)).weights == read_detector(OLD).weights
+
+
+def test_a_home_that_cant_be_written_to_is_named_and_the_network_is_not(hub, monkeypatch):
+    hub.commit("me/wry", OLD)
+    hub.commit("someone/encoder", ENCODER)
+    # Unlike a folder's permissions, this also stops root.
+    Path("file").touch()
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(Path("file/hub").absolute()))
+    for download, name in ((find_detector, "hf://me/wry"), (locate, "someone/encoder")):
+        with pytest.raises(DeadpanError, match="Set HF_HOME") as caught:
+            download(name)
+        assert "network" not in str(caught.value)
 
 
 def test_a_command_asks_once_where_a_branch_stands(hub):
@@ -157,6 +186,33 @@ def test_the_hash_follows_the_content_and_not_the_place_or_the_card(tmp_path):
     _, _, err = deadpan("predict", "--text", "a", "--model", copy, "--encoder", "tiny", ENCODER)
     assert f"1 post(s) judged by detector {found}, with deadpan {__version__}." in err
     assert found != hash_detector(FORMATS / "v1" / "detector")
+
+
+def overwrite_in_place(path):
+    """As `cp` does, which keeps the file that a process may have mapped."""
+    with path.open("r+b") as file:
+        file.write(bytes(path.stat().st_size))
+
+
+@pytest.mark.parametrize("name", ["roberta", "gpt2"])
+def test_a_loaded_encoder_no_longer_depends_on_its_files(encoders, tmp_path, name):
+    folder = shutil.copytree(encoders[name], tmp_path / "encoder")
+    engine = Engine(StateSet(encoder=str(folder), framing=3), Compute(device="cpu"))
+    (passages,) = engine.frame([Thread("", "great bak")])
+    before = engine.encode(passages)
+    overwrite_in_place(folder / "model.safetensors")
+    np.testing.assert_equal(engine.encode(passages), before)
+
+
+@pytest.mark.parametrize("stored", ["export-1", "v2/detector"])
+def test_a_loaded_detector_no_longer_depends_on_its_files(tmp_path, stored):
+    folder = shutil.copytree(FORMATS / stored, tmp_path / "detector")
+    encoders = {"tiny": str(shutil.copytree(ENCODER, tmp_path / "encoder"))}
+    detector = Detector.load(folder, encoders={} if "export" in stored else encoders)
+    before = detector.predict_proba(POSTS)
+    for path in (*folder.iterdir(), *Path(encoders["tiny"]).iterdir()):
+        overwrite_in_place(path)
+    np.testing.assert_array_equal(detector.predict_proba(POSTS), before)
 
 
 def test_the_command_gives_the_version(capsys):
