@@ -9,7 +9,7 @@ from deadpan.features.corpora.sources.forums import read_sarc
 from deadpan.features.corpora.sources.lewidi import OTHER_LANGUAGES
 from deadpan.features.corpora.sources.tweets import read_complaints, read_figurative
 from deadpan.features.text.language import ENGLISH
-from deadpan.features.text.links import drop_links_and_mentions
+from deadpan.features.text.markup import drop_links_and_mentions
 from deadpan.features.text.sentences import find_sentences
 from deadpan.features.threads import Thread
 from deadpan.pipeline.prediction.predictions import note_texts

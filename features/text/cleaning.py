@@ -4,23 +4,61 @@ Every pattern is anchored or possessive, so that time stays linear in the length
 """
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import islice
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import regex
 from pydantic import Field
 
+from ..errors import log
 from ..settings import Settings
 from ..threads import Thread
-from .casing import even_case
-from .hashtags import split_at_capitals
+from .characters import decode_entities, decode_escapes_outside_words, even_case
+from .expansions import expand, expand_in_context
+from .hashtags import split_at_capitals, split_every_piece, split_hashtag
 from .language import ENGLISH, is_english
+from .markup import Rules, drop_links_and_mentions, remove_chat_markup, remove_markup
 from .own_words import find_own_words
-from .rules import Rules
-from .versions import VERSIONS
+
+
+class Steps(NamedTuple):
+    """The steps in which the versions of cleaning differ, in the order in which they run.
+
+    A detector predicts as it was trained, so the output of a released version never changes.
+    """
+
+    remove_markup: Callable[[str], str]
+    drop_links_and_mentions: Callable[[str], str]
+    split_hashtag: Callable[[str, str], str]
+    expand: Callable[[str], str]
+
+
+_VERSION_1_LINKS = Rules(
+    (r"\[([^\[\]]{0,300}+)\] ?\(https?://[^\s()]{1,2000}+\)", r"\1"),
+    (r"(?i)<url>|<user>|\bhttpurl\b", " "),
+    (r"(?i)(?:https?://|(?<![\w@.])(?:www\.|t\.co/|bit\.ly/|pic\.twitter\.com/))\S*+", " "),
+    (r"(?:^ ?\. ?)?(?<!\w)(?:@\w++|(?<!/)/?u/[\w-]{3,}+)(?: ?' ?s\b)?", " "),
+    (r" {2,}+", " "),
+)
+
+VERSIONS = {
+    1: Steps(
+        decode_entities,
+        _VERSION_1_LINKS.apply,
+        lambda tag, _following: split_every_piece(tag),
+        expand,
+    ),
+    2: Steps(remove_markup, drop_links_and_mentions, split_hashtag, expand_in_context),
+    3: Steps(
+        lambda text: remove_markup(remove_chat_markup(text), decode_escapes_outside_words),
+        drop_links_and_mentions,
+        split_hashtag,
+        expand_in_context,
+    ),
+}
 
 
 class Cleaning(Settings):
@@ -57,7 +95,7 @@ LABEL_TAG = regex.compile(
     r"|(?<![\w/<])/(?:s|sarc|sarcasm)(?![\w/])",
     regex.IGNORECASE,
 )
-CONTROL = regex.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\p{Cs}]")
+_CONTROL = regex.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\p{Cs}]")
 
 _PICTURE = r"\p{Extended_Pictographic}"
 _MODIFIER = r"[\p{Emoji_Modifier}\ufe0e\ufe0f\U000e0020-\U000e007f]"
@@ -173,3 +211,16 @@ def _clean_once(text: str, cleaning: Cleaning) -> str:
 def _space(hashtag: regex.Match[str]) -> str:
     """Part a hashtag from the word that it is glued to."""
     return " " if hashtag.string[hashtag.start() - 1 : hashtag.start()].isalnum() else ""
+
+
+def warn_of_odd_posts(raw: Sequence[Thread], cleaned: Sequence[Thread]) -> None:
+    """Warn of responses that cleaning empties, and of control characters."""
+    _warn([row for row in cleaned if not row.response], "empty after cleaning, and kept")
+    odd = [row for row in raw if any(map(_CONTROL.search, (row.response, *row.context)))]
+    _warn(odd, "with control characters or lone surrogates, kept and cleaned")
+
+
+def _warn(rows: Sequence[Thread], what: str) -> None:
+    if rows:
+        ids = ", ".join(repr(row.id[:40]) for row in rows[:5]) + (", ..." if len(rows) > 5 else "")
+        log.warning(f"{len(rows)} row(s) {what}: id {ids}.")

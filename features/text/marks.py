@@ -4,9 +4,9 @@ from enum import IntEnum
 
 import regex
 
-from .casing import has_alternating_case
+from .characters import has_alternating_case
 from .cleaning import LABEL_TAG
-from .links import drop_links_and_mentions
+from .markup import drop_links_and_mentions
 from .own_words import find_own_words
 
 

@@ -11,8 +11,7 @@ from ...features.encoding.state_set import StoredStateSet
 from ...features.errors import DeadpanError
 from ...features.settings import Name, Settings
 from ...features.text.cleaning import StoredCleaning
-from ...features.text.handcrafted import COLUMNS
-from ...features.text.own_features import OwnFeature
+from ...features.text.handcrafted import COLUMNS, OwnFeature
 from ..fingerprints import is_own_kind
 from ..heads.stacker import Stacker
 from ..params import PredictParams

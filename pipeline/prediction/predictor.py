@@ -13,8 +13,7 @@ from ...features.encoding.state_set import StateSet
 from ...features.errors import DeadpanError
 from ...features.states.arrays import StatesSource
 from ...features.text.cleaning import clean_both, clean_threads
-from ...features.text.handcrafted import compute_features
-from ...features.text.own_features import compute_own_features
+from ...features.text.handcrafted import compute_features, compute_own_features
 from ...features.threads import Thread
 from ..heads.stacker import join_columns
 from .folder import Contents, find_detector, read_detector

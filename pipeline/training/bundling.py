@@ -6,8 +6,8 @@ from typing import Any
 from ...features.corpora.corpus import Corpus
 from ...features.encoding.state_set import StoredStateSet
 from ...features.text.cleaning import StoredCleaning
+from ...features.text.handcrafted import describe_own_features
 from ...features.text.language import list_languages
-from ...features.text.own_features import describe_own_features
 from ..heads.stacker import Stacker
 from ..params import Params
 from ..prediction.card import write_card

@@ -11,8 +11,7 @@ from ...features.corpora.corpus import Corpus
 from ...features.corpora.corrections import correct_labels
 from ...features.corpora.duplicates import drop_duplicates
 from ...features.corpora.grades import drop_grade
-from ...features.text.audit import warn_of_odd_posts
-from ...features.text.cleaning import clean_both
+from ...features.text.cleaning import clean_both, warn_of_odd_posts
 from ...features.threads import Thread
 from ..metrics.slices import find_slices
 from ..params import Params

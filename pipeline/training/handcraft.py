@@ -3,8 +3,14 @@
 import numpy as np
 
 from ...features.corpora.corpus import Corpus
-from ...features.text.handcrafted import COLUMNS, DEFAULT_KEYWORDS, compute_features, read_keywords
-from ...features.text.own_features import compute_own_features, describe_own_features
+from ...features.text.handcrafted import (
+    COLUMNS,
+    DEFAULT_KEYWORDS,
+    compute_features,
+    compute_own_features,
+    describe_own_features,
+    read_keywords,
+)
 from ..params import Params
 
 

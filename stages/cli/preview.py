@@ -6,8 +6,7 @@ from pathlib import Path
 
 from ...features.chunks import split_chunks
 from ...features.reading.reader import open_source, read_rows
-from ...features.text.audit import warn_of_odd_posts
-from ...features.text.cleaning import Cleaning, clean_both
+from ...features.text.cleaning import Cleaning, clean_both, warn_of_odd_posts
 from ...features.text.handcrafted import COLUMNS, DEFAULT_KEYWORDS, compute_features, read_keywords
 from ...features.threads import name_label
 from ..workspace.format_version import open_workspace, read_format

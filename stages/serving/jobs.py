@@ -8,7 +8,7 @@ from typing import Self
 from ...features.chunks import split_chunks
 from ...features.errors import DeadpanError
 from ...features.reading.values import read_feature, read_text, read_turns
-from ...features.text.own_features import compute_own_features
+from ...features.text.handcrafted import compute_own_features
 from ...features.threads import Thread
 from ...pipeline.prediction.manifest import Manifest
 from ...pipeline.prediction.predictor import THREADS_AT_ONCE, Predictor

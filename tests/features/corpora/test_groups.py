@@ -1,4 +1,4 @@
-from deadpan.features.corpora.groups import group_as_version_1, group_threads
+from deadpan.features.corpora.groups import group_threads
 from deadpan.features.threads import Thread
 
 LONG = "a reply that nobody would write twice by chance"
@@ -7,17 +7,6 @@ LONG = "a reply that nobody would write twice by chance"
 def group(*rows, fixed=()):
     threads = [Thread(str(n), row[-1], row[:-1]) for n, row in enumerate(rows)]
     return group_threads(threads, fixed).numbers.tolist()
-
-
-def test_version_1_chains_through_first_turns_and_any_response():
-    rows = [
-        Thread("1", "one reply", ("the root",)),
-        Thread("2", "another reply", ("The root!", "more")),
-        Thread("3", "Another reply.", ("somewhere else",)),
-        Thread("4", "no context"),
-        Thread("5", "none either"),
-    ]
-    assert group_as_version_1(rows).tolist() == [0, 0, 0, 1, 2]
 
 
 def test_a_chain_is_one_group_however_its_contexts_are_cut():

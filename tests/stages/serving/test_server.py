@@ -15,7 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
-from deadpan.features.text.own_features import OwnFeature
+from deadpan.features.text.handcrafted import OwnFeature
 from deadpan.pipeline import __version__
 from deadpan.pipeline.prediction.predictor import Predictor
 from deadpan.stages.serving.app import open_app
