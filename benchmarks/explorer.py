@@ -19,7 +19,7 @@ import numpy as np
 from ruamel.yaml import YAML
 
 from deadpan.features.corpora.assembly import read_corpus
-from deadpan.features.corpora.options import CorpusParams
+from deadpan.features.corpora.parts import CorpusParams
 from deadpan.features.storage import format_size, write_text
 from deadpan.features.tables import write_csv
 from deadpan.features.threads import Thread, name_label

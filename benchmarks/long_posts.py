@@ -21,8 +21,8 @@ from typing import Any
 import numpy as np
 
 from deadpan.features.chunks import split_chunks
-from deadpan.features.corpora.sources.teacher import add_grades
-from deadpan.features.corpora.sources.wikitalk import read_talk
+from deadpan.features.corpora.sources.forums import read_talk
+from deadpan.features.corpora.sources.graded import add_grades
 from deadpan.features.tables import write_csv
 from deadpan.features.text.sentences import find_sentences
 from deadpan.features.threads import Thread

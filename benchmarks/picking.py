@@ -16,8 +16,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 
 from deadpan.features.corpora.catalogue import CORPORA
-from deadpan.features.corpora.sources.teacher import add_grades
-from deadpan.features.corpora.sources.unlabelled import UNLABELLED
+from deadpan.features.corpora.sources.graded import UNLABELLED, add_grades
 from deadpan.features.threads import Thread
 
 LEARNED = "figlang-twitter figlang-reddit isarcasmeval csc multipico goemotions reddit-turns"

@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from ..features.corpora.options import AugmentParams, CorpusParams
+from ..features.corpora.parts import AugmentParams, CorpusParams
 from ..features.encoding.state_set import Compute, StateSet
 from ..features.errors import DeadpanError
 from ..features.reading.values import know_label

@@ -1,6 +1,8 @@
 """Reading the corpora and files that the params name into one corpus, and describing it."""
 
+import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,14 +12,12 @@ import regex
 from ..errors import DeadpanError, log
 from ..reading.reader import Labels, read_named_threads
 from ..threads import Thread
-from .augmentation import SECOND
 from .catalogue import CORPORA
-from .corpus import Corpus
+from .corpus import SECOND, Corpus
 from .corrections import read_corrections
 from .grades import describe_agreement, drop_grade, label_by_grade, name_teachers, settle_labels
-from .options import AugmentParams, CorpusParams, Part
-from .sampling import sample_threads
-from .sources.teacher import add_grades
+from .parts import AugmentParams, CorpusParams, Part
+from .sources.graded import add_grades
 
 _GOOD_ID = regex.compile(r"[^\p{Cc}\p{Cs}]{1,200}")
 _TEST_FOLDS = {"test", "testing"}
@@ -187,3 +187,22 @@ def _read_file(
         log.info(f"{path}: {agreement}")
     # With `teacher`, a row's label and its grade are mixed, so both stay.
     return list(map(label_by_grade, threads)) if part.teacher else settle_labels(threads), names
+
+
+def sample_threads(rows: Sequence[Thread], limit: int | None, *, is_even: bool) -> list[Thread]:
+    """Keep up to `limit` rows by their hashes, so that a higher limit only adds rows.
+
+    With `is_even`, the labels take turns for as long as both have rows.
+    """
+    if limit is None:
+        return list(rows)
+    ranks, n_seen = {}, Counter[bool | None]()
+    for place in sorted(range(len(rows)), key=lambda place: _draw_lot(rows[place])):
+        label = rows[place].label if is_even else None
+        ranks[place] = n_seen[label]
+        n_seen[label] += 1
+    return [rows[place] for place in sorted(sorted(ranks, key=ranks.__getitem__)[:limit])]
+
+
+def _draw_lot(row: Thread) -> bytes:
+    return hashlib.sha256((row.group or row.id).encode("utf-8", "surrogatepass")).digest()

@@ -5,15 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from .corpus import Corpus
-from .sources.bundled import read_contrast, read_genres, read_sample
-from .sources.fairness import read_fairness
+from .sources.bundled import read_contrast, read_fairness, read_genres, read_sample
 from .sources.figlang import read_figlang
-from .sources.forums import read_labelled_github, read_sarc
-from .sources.goemotions import read_goemotions
-from .sources.isarcasmeval import read_isarcasmeval
+from .sources.forums import read_goemotions, read_labelled_github, read_sarc
+from .sources.graded import read_graded, read_sincere_sentences
 from .sources.lewidi import OTHER_LANGUAGES, read_csc, read_multipico
-from .sources.tweets import read_verbal_irony
-from .sources.unlabelled import read_graded, read_sincere_sentences
+from .sources.tweets import read_isarcasmeval, read_verbal_irony
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The threads of a training and a test split, and the file that stages pass them in."""
+"""The threads of a run's training, test and extra rows, and the file that stages pass them in."""
 
 import hashlib
 import json
@@ -14,6 +14,9 @@ Key = tuple[str, str]
 """A row's split and id. Ids are unique within a split only."""
 _OPTIONAL = ("group", "fold", "slices", "features", "corpus", "grade", "teacher")
 _BARE = Thread("", "")
+
+# An extra row's id is one of these, then the id of the row that it was made from.
+SECOND, SHORTENED = "second:", "shortened:"
 
 
 @dataclass(frozen=True)
@@ -87,3 +90,10 @@ class Corpus:
 
 def _freeze(value: Any) -> Any:
     return tuple(map(_freeze, value)) if isinstance(value, list) else value
+
+
+def shorten(thread: Thread) -> Thread:
+    """Saravani et al.'s label augmentation: a thread without its response is not sarcastic."""
+    *context, response = thread.context
+    name = SHORTENED + thread.id
+    return replace(thread, id=name, response=response, context=tuple(context), label=False)

@@ -1,10 +1,26 @@
-"""Rows that repeat one another."""
+"""Rows that repeat one another, found without comparing all pairs.
 
+Two texts are near-identical when, without case, punctuation and spaces, their sets of four-letter
+pieces have a Jaccard similarity of at least 0.85. MinHash bands propose pairs, and the exact
+similarity decides.
+"""
+
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
+import regex
 
 from ..threads import Thread
 from .corpus import Corpus
-from .similarity import cluster_texts, normalize
+
+_THRESHOLD = 0.85
+# A pair at the threshold shares a band with probability 1 - (1 - 0.85 ** 6) ** 16 > 0.999.
+_N_BANDS, _BAND_SIZE = 16, 6
+_MULTIPLIERS = (
+    np.random.default_rng(0).integers(2**63, size=_N_BANDS * _BAND_SIZE, dtype=np.uint64) * 2 + 1
+)
+_NOISE = regex.compile(r"[^\p{L}\p{N}\p{M}\p{Extended_Pictographic}\p{Regional_Indicator}]++")
 
 
 def drop_duplicates(corpus: Corpus) -> tuple[Corpus, dict[str, Any]]:
@@ -39,3 +55,48 @@ def drop_duplicates(corpus: Corpus) -> tuple[Corpus, dict[str, Any]]:
         ],
     }
     return Corpus(kept, corpus.test), report
+
+
+def normalize(text: str) -> str:
+    """Keep the letters, digits and emoji, in lower case."""
+    return _NOISE.sub("", text.casefold())
+
+
+def cluster_texts(texts: Sequence[str]) -> np.ndarray:
+    """Give each text the index of the first one that it is near-identical to, or its own."""
+    clusters = np.arange(len(texts))
+    seen: dict[str, int] = {}
+    buckets: dict[int, int] = {}
+    for index, text in enumerate(map(normalize, texts)):
+        if text in seen:
+            clusters[index] = clusters[seen[text]]
+            continue
+        seen[text] = index
+        pieces = _hash_pieces(text)
+        if not len(pieces):
+            continue
+        # Only a bucket's first text is compared, so that a crowded bucket costs no more.
+        for other in sorted({buckets.setdefault(band, index) for band in _hash_bands(pieces)}):
+            if other != index and _jaccard(pieces, normalize(texts[other])) >= _THRESHOLD:
+                clusters[index] = clusters[other]
+                break
+    return clusters
+
+
+def _hash_pieces(text: str) -> np.ndarray:
+    letters = np.frombuffer(text.encode("utf-32-le"), np.uint32).astype(np.uint64)
+    pieces = ((letters[:-3] * 0x110001 + letters[1:-2]) * 0x110001 + letters[2:-1]) * 0x110001
+    pieces = (pieces + letters[3:]) * _MULTIPLIERS[0]
+    return np.unique(pieces ^ (pieces >> 29))
+
+
+def _hash_bands(pieces: np.ndarray) -> list[int]:
+    # The pieces are sorted by hash, so the first few thousand are a consistent sample.
+    minima = (pieces[:4096, None] * _MULTIPLIERS).min(axis=0)
+    return (minima * _MULTIPLIERS).reshape(_N_BANDS, _BAND_SIZE).sum(axis=1).tolist()
+
+
+def _jaccard(pieces: np.ndarray, text: str) -> float:
+    others = _hash_pieces(text)
+    n_shared = len(np.intersect1d(pieces, others, assume_unique=True))
+    return n_shared / (len(pieces) + len(others) - n_shared)

@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..threads import Thread
-from .similarity import cluster_texts, normalize
+from .duplicates import cluster_texts, normalize
 
 # A text is stock if it answers three different turns, or two if it has fewer letters than this.
 _SHORT = 20

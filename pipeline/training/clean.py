@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...features.corpora.augmentation import shorten
-from ...features.corpora.corpus import Corpus
+from ...features.corpora.corpus import Corpus, shorten
 from ...features.corpora.corrections import correct_labels
 from ...features.corpora.duplicates import drop_duplicates
 from ...features.corpora.grades import drop_grade

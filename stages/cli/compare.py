@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...features.corpora.assembly import read_corpus
 from ...features.corpora.catalogue import CORPORA
-from ...features.corpora.options import CorpusParams
+from ...features.corpora.parts import CorpusParams
 from ...features.errors import DeadpanError
 from ...features.reading.options import Reading
 from ...features.tables import guard_cell

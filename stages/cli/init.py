@@ -9,7 +9,7 @@ from typing import Any, get_args
 from ...features.corpora.assembly import read_corpus
 from ...features.corpora.catalogue import CORPORA
 from ...features.corpora.grades import name_teachers
-from ...features.corpora.options import CorpusParams, NamedCorpus
+from ...features.corpora.parts import CorpusParams, NamedCorpus
 from ...features.errors import DeadpanError, log
 from ...features.reading.values import know_label
 from ...features.storage import write_text

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...features.corpora.assembly import read_corpus
 from ...features.corpora.corpus import Corpus
-from ...features.corpora.options import CorpusParams
+from ...features.corpora.parts import CorpusParams
 from ...features.errors import DeadpanError, as_params, word_errors
 from ...features.storage import read_json
 from ...pipeline.analysis.comparing.runs import ComparedRun, read_predictions

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...features.corpora.corpus import TEST, TRAIN
 from ...features.corpora.corrections import POST, name_post, read_corrections
-from ...features.corpora.options import CorpusParams
+from ...features.corpora.parts import CorpusParams
 from ...features.errors import log
 from ...features.storage import publish, remove, write_text
 from ...features.tables import write_csv

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 from sklearn.metrics import f1_score
 
 from deadpan.features.corpora.assembly import read_corpus
-from deadpan.features.corpora.options import CorpusParams
+from deadpan.features.corpora.parts import CorpusParams
 from deadpan.features.threads import Thread
 from deadpan.pipeline.fingerprints import ROOT
 from deadpan.pipeline.params import PRESETS

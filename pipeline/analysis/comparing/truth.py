@@ -11,7 +11,7 @@ from ....features.corpora.corpus import TEST, Corpus
 from ....features.corpora.corrections import find_lines
 from ....features.corpora.grades import drop_grade, name_teachers
 from ....features.corpora.groups import group_threads
-from ....features.corpora.options import CorpusParams
+from ....features.corpora.parts import CorpusParams
 from ....features.errors import DeadpanError
 from ....features.reading.messages import quote_names
 from ....features.storage import make_key

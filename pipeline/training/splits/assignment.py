@@ -5,10 +5,9 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from ....features.corpora.augmentation import SECOND, SHORTENED
-from ....features.corpora.corpus import TRAIN, Corpus
+from ....features.corpora.corpus import SECOND, SHORTENED, TRAIN, Corpus
 from ....features.corpora.groups import group_threads
-from ....features.corpora.options import CorpusParams
+from ....features.corpora.parts import CorpusParams
 from ....features.errors import DeadpanError, log
 from ....features.threads import Thread
 from ...heads.folds import Folds, halve, make_folds, require_both_classes

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....features.corpora.corpus import Corpus
 from ....features.corpora.groups import group_threads
-from ....features.corpora.options import CorpusParams
+from ....features.corpora.parts import CorpusParams
 from ....features.errors import log
 
 # The holdout may miss the share that was asked for by this much of it.

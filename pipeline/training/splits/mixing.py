@@ -7,10 +7,9 @@ from dataclasses import replace
 import numpy as np
 import regex
 
-from ....features.corpora.augmentation import SHORTENED
-from ....features.corpora.corpus import Corpus
+from ....features.corpora.corpus import SHORTENED, Corpus
 from ....features.corpora.groups import group_threads
-from ....features.corpora.options import CorpusParams
+from ....features.corpora.parts import CorpusParams
 from ....features.threads import Thread
 from ...heads.folds import Folds
 

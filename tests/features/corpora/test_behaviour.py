@@ -1,7 +1,7 @@
 import regex
 
 from deadpan.features.corpora.catalogue import CORPORA
-from deadpan.features.corpora.sources.fairness import FAIRNESS
+from deadpan.features.corpora.sources.bundled import FAIRNESS
 from deadpan.features.threads import Thread
 
 

@@ -1,6 +1,5 @@
 from deadpan.features.corpora.corpus import Corpus
-from deadpan.features.corpora.duplicates import drop_duplicates
-from deadpan.features.corpora.similarity import cluster_texts
+from deadpan.features.corpora.duplicates import cluster_texts, drop_duplicates
 from deadpan.features.threads import Thread
 from helpers import make_threads
 

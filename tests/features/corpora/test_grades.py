@@ -5,7 +5,7 @@ import pytest
 
 from deadpan.features.corpora.assembly import describe_corpus, read_corpus
 from deadpan.features.corpora.grades import describe_agreement
-from deadpan.features.corpora.options import CorpusParams
+from deadpan.features.corpora.parts import CorpusParams
 from deadpan.features.threads import Thread
 
 

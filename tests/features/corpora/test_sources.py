@@ -12,15 +12,13 @@ import pytest
 
 from deadpan.features.corpora.assembly import read_corpus
 from deadpan.features.corpora.catalogue import CORPORA
-from deadpan.features.corpora.options import CorpusParams, NamedCorpus
+from deadpan.features.corpora.parts import CorpusParams, NamedCorpus
 from deadpan.features.corpora.sources import (
     download,
     figlang,
     forums,
-    goemotions,
-    isarcasmeval,
+    graded,
     lewidi,
-    teacher,
     tweets,
 )
 from deadpan.features.storage import cache_folder
@@ -124,7 +122,7 @@ def test_an_ironic_tweet_is_grouped_with_one_rewording_and_loses_its_placeholder
 def test_a_rewording_is_an_extra_row_in_its_tweets_group(stock):
     train = ',tweet,sarcastic,rephrase\n0,"so\nfun",1,dull\n1,,0,\n2,a cat,0,\n'
     files = {"train/train.En.csv": train, "test/task_A_En_test.csv": "text,sarcastic\nyay,1\n"}
-    stock(isarcasmeval.REPOSITORY, files)
+    stock(tweets.ISARCASMEVAL, files)
     corpus = read_corpus(CorpusParams(name="isarcasmeval"))
     assert [(t.response, t.label) for t in corpus.train] == [("so\nfun", True), ("a cat", False)]
     assert corpus.extra == [Thread("rephrase_1", "dull", (), False, corpus.train[0].group)]
@@ -155,7 +153,7 @@ def test_ratings_above_the_midpoint_are_sarcastic(stock, name, task, fields, tie
 def test_goemotions_loses_its_marks_and_its_tagged_comments(stock):
     dev = "".join(f"[NAME] is [RELIGION]\t27\tid{n}\n" for n in range(30))
     test = 'sure /s\t1\ta\nsure **/S**\t1\tb\n"he/she said ""3mb/s"""\t1\tc\n'
-    stock(goemotions.REPOSITORY, {"data/original/dev.tsv": dev, "data/original/test.tsv": test})
+    stock(forums.GOEMOTIONS, {"data/original/dev.tsv": dev, "data/original/test.tsv": test})
     corpus = read_corpus(CorpusParams(name="goemotions"))
     assert corpus.test == [Thread("c", 'he/she said "3mb/s"', (), False)]
     assert not any("[" in row.response or row.label for row in corpus.train)
@@ -173,8 +171,8 @@ def test_the_teachers_grades_reach_the_training_rows_and_turns_that_it_read(stoc
     name = "reddit/sarcasm_detection_shared_task_reddit_{}.jsonl"
     stock(figlang.REPOSITORY, {name.format(part): row for part in ("training", "testing")})
     read = {Thread("", "c", ("b",)): 0.25, Thread("", "a", ("title",)): 0.75}
-    grades = {teacher.hash_post(post): grade for post, grade in read.items()}
-    monkeypatch.setattr(teacher, "_read_grades", lambda: grades)
+    grades = {graded.hash_post(post): grade for post, grade in read.items()}
+    monkeypatch.setattr(graded, "_read_grades", lambda: grades)
     parts = {"figlang-reddit": {"teacher": 0.5}, "reddit-turns": {}}
     corpus = read_corpus(CorpusParams(name="parts", parts=parts))
     found = [(row.response, row.context[-1], row.label, row.grade) for row in corpus.train]

@@ -14,7 +14,7 @@ import openai
 import pytest
 
 from deadpan.features.corpora.assembly import read_corpus
-from deadpan.features.corpora.options import CorpusParams
+from deadpan.features.corpora.parts import CorpusParams
 from deadpan.features.threads import Thread
 from deadpan.pipeline import Detector
 from deadpan.pipeline.labelling.teacher.bookkeeping import find_answers

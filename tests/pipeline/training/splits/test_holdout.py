@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from deadpan.features.corpora.corpus import Corpus
-from deadpan.features.corpora.options import CorpusParams
+from deadpan.features.corpora.parts import CorpusParams
 from deadpan.features.threads import Thread
 from deadpan.pipeline.params import SplitParams
 from deadpan.pipeline.training.splits.assignment import assign_rows

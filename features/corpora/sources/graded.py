@@ -1,21 +1,45 @@
-"""Corpora of the real posts that the teacher graded, which are model-labelled."""
+"""A large language model's grades of real posts, kept by hash, and the corpora that they label."""
 
+import csv
+import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
+from pathlib import Path
 
 from ...text.sentences import find_sentences
 from ...threads import Thread
 from ..corpus import Corpus
 from ..grades import label_by_grade
 from .figlang import read_figlang
-from .forums import read_github, read_sarc
-from .goemotions import TRAIN, read_comments
-from .teacher import add_grades
+from .forums import GOEMOTIONS_TRAIN, read_github, read_goemotions_file, read_sarc, read_talk
 from .tweets import read_complaints, read_figurative, read_tweeteval
-from .wikitalk import read_talk
+
+GRADES = Path(__file__).parents[1] / "data" / "teacher" / "grades.tsv"
+BUNDLED_TEACHER = "the bundled teacher"
+_TOP_GRADE = 9
 
 _SINCERE, _FEWEST_SENTENCES = 0.15, 3
+
+
+def hash_post(row: Thread) -> str:
+    """Name what the teacher read: the raw response, and the turn before it."""
+    text = f"{row.context[-1] if row.context else ''}\n{row.response}"
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:10]
+
+
+def add_grades(rows: Iterable[Thread]) -> list[Thread]:
+    """Give each row the teacher's grade, or none, as a file from `deadpan label` would."""
+    grades = _read_grades()
+    return [replace(r, grade=grades.get(hash_post(r)), teacher=BUNDLED_TEACHER) for r in rows]
+
+
+@cache
+def _read_grades() -> dict[str, float]:
+    with GRADES.open(encoding="ascii", newline="") as file:
+        rows = csv.DictReader(file, delimiter="\t")
+        return {row["key"]: int(row["grade"]) / _TOP_GRADE for row in rows}
 
 
 def list_reddit_turns() -> list[Thread]:
@@ -51,7 +75,7 @@ def _unlabel(rows: Iterable[Thread]) -> list[Thread]:
 UNLABELLED = {
     "reddit-turns": list_reddit_turns,
     "twitter-turns": list_twitter_turns,
-    "goemotions-graded": lambda: _unlabel(read_comments(TRAIN)),
+    "goemotions-graded": lambda: _unlabel(read_goemotions_file(GOEMOTIONS_TRAIN)),
     "wikitalk": lambda: read_talk(is_long=False),
     "wikitalk-long": lambda: read_talk(is_long=True),
     "sarc-graded": lambda: _unlabel(read_sarc().train),
