@@ -1,4 +1,4 @@
-"""How often `estimate` covers the truth or warns, in simulation: python benchmarks/estimating.py
+"""How often `estimate` is given, and wrong, in simulation: python benchmarks/estimating.py
 
 Each run makes 2,000 posts, of which 10% to 50% are sarcastic, and a detector that sees one of two
 cues, with a ROC AUC of 0.7 to 0.92. Adapting can find the other cue in the posts' vectors.
@@ -7,7 +7,7 @@ cues, with a ROC AUC of 0.7 to 0.92. Adapting can find the other cue in the post
 import numpy as np
 
 from deadpan.features.errors import DeadpanError
-from deadpan.pipeline.analysis.shares import Predicted, estimate_share
+from deadpan.pipeline.analysis.summary.shares import Estimator, Predicted
 from deadpan.pipeline.heads.folds import make_folds
 from deadpan.pipeline.metrics.error_rates import Rates, measure_rates
 from deadpan.pipeline.metrics.odds import expit
@@ -17,7 +17,6 @@ N_RUNS, N_POSTS = 100, 2000
 # No sample says how it was drawn, so `estimate` has only its own checks to go by.
 SAMPLES = {
     "100 random": lambda logits, labels: np.arange(100),
-    "40 random, ten times over": lambda logits, labels: np.tile(np.arange(40), 10),
     "100 nearest the threshold": lambda logits, labels: np.argsort(np.abs(logits))[:100],
     "100 flagged": lambda logits, labels: np.flatnonzero(logits > 0)[:100],
     "100 sarcastic": lambda logits, labels: np.flatnonzero(labels)[:100],
@@ -48,15 +47,13 @@ def estimate(
     *,
     is_learned: bool = False,
 ) -> tuple[bool, bool]:
-    """Say whether the interval covers the truth, and whether there is a warning."""
-    rows = np.r_[sample, np.arange(N_POSTS)]
-    is_post = np.arange(len(rows)) >= len(sample)
-    predictions = probabilities[rows], probabilities[rows] >= threshold, unadapted[rows]
-    given = np.where(is_post, np.nan, labels[rows])
-    found = estimate_share(
-        Predicted(*predictions, is_post, given, rows, ~is_post & is_learned), known, {}
-    )
-    return found["low"] <= labels.mean() <= found["high"], bool(found["warnings"])
+    """Say whether a share is given, and whether its interval misses the truth."""
+    is_sampled = np.isin(places := np.arange(N_POSTS), sample)
+    given = np.where(is_sampled, labels, np.nan)
+    scores = probabilities, probabilities >= threshold, unadapted
+    posts = Predicted(*scores, np.zeros((N_POSTS, 0)), given, places, is_sampled & is_learned)
+    found = Estimator(posts, known).estimate(places)
+    return found["share"] is not None, not found["low"] <= labels.mean() <= found["high"]
 
 
 def simulate(kind: str, seed: int) -> list[tuple[bool, bool]]:
@@ -84,10 +81,8 @@ def simulate(kind: str, seed: int) -> list[tuple[bool, bool]]:
 
 
 if __name__ == "__main__":
-    print("sample", *(f"{case}: covers or warns, warns" for case in CASES), sep=" | ")
+    print("sample", *(f"{case}: given, wrong" for case in CASES), sep=" | ")
     for kind in SAMPLES:
         runs = np.array([simulate(kind, seed) for seed in range(N_RUNS)])
-        shares = zip(runs.any(axis=2).mean(axis=0), runs[:, :, 1].mean(axis=0), strict=True)
-        print(
-            kind, *(f"{safe:.1%}, {warned:.1%}" for safe, warned in shares), sep=" | ", flush=True
-        )
+        shares = (f"{given:.0%}, {wrong:.0%}" for given, wrong in runs.mean(axis=0))
+        print(kind, *shares, sep=" | ", flush=True)

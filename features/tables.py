@@ -86,3 +86,9 @@ def guard_cell(value: Any) -> Any:
     if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
         return "'" + value
     return value
+
+
+def unguard_cell(value: Any) -> Any:
+    """Take away the apostrophe that `guard_cell` put before a text."""
+    is_guarded = isinstance(value, str) and value[:1] == "'" and guard_cell(value[1:]) == value
+    return value[1:] if is_guarded else value

@@ -1,7 +1,7 @@
 """Reading threads from a file, a folder, an archive, standard input or Python objects."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cache
@@ -41,9 +41,15 @@ __all__ = [
 
 @contextmanager
 def open_source(
-    files: Files, reading: Reading, messages: Messages | None = None
+    files: Files,
+    reading: Reading,
+    messages: Messages | None = None,
+    convert: Callable[[Content], Content] = lambda content: content,
 ) -> Iterator[Source]:
-    """Open files, folders and archives as one corpus; `-` is standard input."""
+    """Open files, folders and archives as one corpus; `-` is standard input.
+
+    `convert` may change each file's records before their columns get roles.
+    """
     given = [files] if isinstance(files, str | Path) else list(files)
     name = "standard input" if given[0] == STDIN else str(given[0])
     name += f" and {len(given) - 1:,} more" if len(given) > 1 else ""
@@ -51,11 +57,16 @@ def open_source(
     with ExitStack() as stack:
         unpacker = Unpacker(reading, messages, stack)
         opened = [file for path in given for file in unpacker.open(path)]
-        yield Source(name, _make_parts(name, opened, reading, messages), reading, messages, stack)
+        parts = _make_parts(name, opened, reading, messages, convert)
+        yield Source(name, parts, reading, messages, stack)
 
 
 def _make_parts(
-    name: str, files: list[File], reading: Reading, messages: Messages
+    name: str,
+    files: list[File],
+    reading: Reading,
+    messages: Messages,
+    convert: Callable[[Content], Content],
 ) -> list[FilePosts]:
     """Survey each file, skipping those of a folder that hold something other than posts."""
 
@@ -67,7 +78,7 @@ def _make_parts(
     errors: list[NoPostsError] = []
     for number, file in enumerate(files):
         try:
-            content = open_content(file, names_posts)
+            content = convert(open_content(file, names_posts))
             content = _keep_loaded(content) if len(files) == 1 else content
             part = FilePosts(content, number, reading, messages)
             if file.is_member and len(files) > 1:

@@ -68,6 +68,8 @@ class Row:
     """Whether annotators skipped it or tied on it."""
     has_own_id: bool = True
     """If not, its id is its number in the file."""
+    label_columns: tuple[str, ...] = ()
+    """The columns that its label was read from."""
 
 
 def read_rows(source: Source, labels: Labels) -> Iterator[Row]:
@@ -162,9 +164,9 @@ def _read_part(
         name = str(counts["posts"]) if own_id is None else own_id
         thread = Thread(name, part.read_text(post), context, found.label, **given)
         counts["rows"] += 1
-        yield Row(
-            thread, post.where, post.fields, found.name, bool(found.excuse), own_id is not None
-        )
+        columns = () if found.label is None else part.labeller.columns
+        about = found.name, bool(found.excuse), own_id is not None, columns
+        yield Row(thread, post.where, post.fields, *about)
     counts["others"] += part.n_others
 
 

@@ -3,7 +3,9 @@
 import base64
 import hashlib
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
@@ -15,7 +17,12 @@ MATCHING = TEMPLATES / "matching.js"
 
 
 def write_report(run: Run) -> str:
-    """Return the page. Every value is escaped, and its policy lets only its own script run."""
+    """Return the page."""
+    return render_page("page.html", gather_findings(run), [MATCHING, TEMPLATES / "search.js"])
+
+
+def render_page(template: str, values: Mapping[str, Any], scripts: Sequence[Path]) -> str:
+    """Fill a template. Every value is escaped, and the page's policy lets only its script run."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
@@ -26,10 +33,10 @@ def write_report(run: Run) -> str:
     environment.filters |= {"score": "{:.3f}".format, "signed": _sign}
     environment.filters |= {"percent": "{:.0%}".format, "number": "{:,}".format}
     environment.filters |= {"name_rows": name_rows, "has_one_label": has_one_label, "mark": mark}
-    script = "\n".join(path.read_text("utf-8") for path in (MATCHING, TEMPLATES / "search.js"))
+    script = "\n".join(path.read_text("utf-8") for path in scripts)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    page = environment.get_template("page.html")
-    return page.render(gather_findings(run), script=script, script_digest=digest)
+    page = environment.get_template(template)
+    return page.render(values, script=script, script_digest=digest)
 
 
 def read_run_name(page: str) -> str | None:

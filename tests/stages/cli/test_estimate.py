@@ -19,11 +19,12 @@ def test_labels_may_be_in_the_file_or_beside_it(model, tmp_path):
     truth = sum(row.label for row in rows) / len(rows)
     mixed = write_posts(tmp_path / "mixed.csv", rows[:80] + bare[80:])
     inside = json.loads(succeed("estimate", mixed, *model))
-    files = write_posts(tmp_path / "a.csv", bare[80:]), write_posts(tmp_path / "b.csv", rows[:80])
-    beside = json.loads(succeed("estimate", files[0], "--labels", files[1], *model))
+    files = write_posts(tmp_path / "a.csv", bare), write_posts(tmp_path / "b.csv", rows[:80])
+    assert json.loads(succeed("estimate", files[0], "--labels", files[1], *model)) == inside
     assert (inside["posts"], inside["labelled"], inside["method"]) == (300, 80, "labels")
     assert inside["low"] < truth < inside["high"]
-    assert (beside["posts"], beside["share"]) == (220, inside["share"])
+    rest = write_posts(tmp_path / "rest.csv", bare[80:])
+    assert json.loads(succeed("estimate", rest, files[1], *model))["share"] == inside["share"]
 
 
 def test_without_labels_it_says_what_it_assumes_for_each_value_of_a_column(model, tmp_path):
@@ -43,7 +44,8 @@ def test_without_labels_it_says_what_it_assumes_for_each_value_of_a_column(model
 def test_a_detectors_own_answers_are_no_labels(model, tmp_path):
     posts, answers = write_posts(tmp_path / "a.csv", make_threads(20)), tmp_path / "answers.csv"
     succeed("predict", posts, "--output", answers, *model)
-    assert "output of `deadpan predict`" in refuse("estimate", answers, *model)
+    found = json.loads(succeed("estimate", answers, *model))
+    assert found["share"] == sum(row.label for row in make_threads(20)) / 20
     assert "output of `deadpan predict`" in refuse("estimate", posts, "--labels", answers, *model)
 
 
@@ -58,11 +60,11 @@ def test_a_threshold_changes_the_label_and_not_the_probability(model):
         deadpan("predict", "--text", "a", "--threshold", "70", *model)
 
 
-def test_an_estimate_that_says_next_to_nothing_comes_with_a_warning(model, tmp_path):
+def test_an_estimate_that_would_say_next_to_nothing_is_absent(model, tmp_path):
     one = [replace(row, label=None) for row in make_threads(1)]
-    status, _, messages = deadpan("estimate", write_posts(tmp_path / "a.csv", one), *model)
-    assert status == 0
-    assert "don't quote it" in messages
+    status, out, messages = deadpan("estimate", write_posts(tmp_path / "a.csv", one), *model)
+    assert (status, json.loads(out)["share"]) == (0, None)
+    assert "could be anything" in messages
 
 
 def write_lines(path, lines):
@@ -109,7 +111,7 @@ def test_a_picked_label_beside_a_grade_leaves_the_grades_sample_whole(model, tmp
 
 
 def test_a_column_that_marks_only_sarcasm_is_no_sample(model, tmp_path):
-    rows = [replace(row, label=row.label or None) for row in make_threads(90, seed=7, share=0.3)]
+    rows = [replace(row, label=row.label or None) for row in make_threads(400, seed=7, share=0.3)]
     found = json.loads(succeed("estimate", write_posts(tmp_path / "a.csv", rows), *model))
     assert (found["method"], "fill it in" in found["warnings"][0]) == ("error_rates", True)
     assert found["low"] < 0.3 < found["high"] < 1

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit
 from scipy.stats import binomtest
 
-from deadpan.pipeline.analysis.shares import estimate_with_labels, estimate_without_labels
+from deadpan.pipeline.analysis.summary.shares import estimate_with_labels, estimate_without_labels
 from deadpan.pipeline.metrics.error_rates import Rates
 
 
