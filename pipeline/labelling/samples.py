@@ -2,13 +2,13 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import count
 
 import numpy as np
 
-from ...features.corpora.drawn import RANDOM, is_picked, read_drawn, read_sample
+from ...features.corpora.drawn import RANDOM, hash_sample, is_picked, read_drawn, read_sample
 from ...features.errors import log
 from ...features.reading.messages import quote_names
 from ...features.reading.names import split_words
@@ -22,7 +22,10 @@ from .label_files import has_answer
 class Sampler:
     """Is shown every post of a file, and finds their labels: those `beside` it, or their own."""
 
-    def __init__(self, beside: Sequence[Row]) -> None:
+    def __init__(self, beside: Sequence[Row], *, keeps_posts: bool = False) -> None:
+        self.posts: list[Thread] = []
+        """Every post, if that was asked for or a label names the file that it is from."""
+        self._keeps_posts = keeps_posts or any(map(read_sample, beside))
         self.rows = list(beside)
         """Every row with a label or a grade."""
         self.unused = Counter[str]()
@@ -37,15 +40,17 @@ class Sampler:
     def add(self, row: Row) -> None:
         """Take note of a post."""
         place = next(self._counter)
+        if self._keeps_posts:
+            self.posts.append(row.thread)
         if not self._copies and has_answer(row):
             self.rows.append(row)
             self._places.append(place)
         elif self._copies and (copies := self._copies.get(_name(row.thread))) is not None:
             copies[place] = row.thread
 
-    def choose(self, is_usable: np.ndarray, hash_file: Callable[[], str]) -> dict[int, Row]:
+    def choose(self, is_usable: np.ndarray) -> dict[int, Row]:
         """Give the sample by its posts' places. People beat models, and a known draw any other."""
-        hash_file, generator, fit = cache(hash_file), random.Random(0), []
+        hash_file, generator, fit = cache(lambda: hash_sample(self.posts)), random.Random(0), []
         for number, row in enumerate(self.rows):
             place = self._locate(row.thread, generator) if self._copies else self._places[number]
             drawn_from = read_sample(row) if self._copies else None

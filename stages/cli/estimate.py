@@ -2,7 +2,7 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import compress
 from pathlib import Path
@@ -10,11 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...features.corpora.drawn import hash_sample
 from ...features.corpora.grades import describe_agreement, label_by_grade, name_teachers
 from ...features.errors import DeadpanError, log
 from ...features.reading.reader import Row, Source, open_source, read_rows
-from ...features.reading.threads.rows import Labels
 from ...features.tables import write_csv_rows
 from ...features.threads import Thread
 from ...pipeline.analysis.summary.answers import (
@@ -72,49 +70,43 @@ def run(args: Namespace) -> None:
     beside = read_labels_beside(args.labels, reading, "required") if args.labels else []
     if args.labels and not beside:
         raise DeadpanError(f"{args.labels} holds no labelled post. Label some, or omit --labels.")
-    is_told = any((reading.label_column, reading.positive, reading.label_threshold))
+    sampler = Sampler(beside, keeps_posts=suffix == _HTML)
     named = {*args.by, *reading.list_given("label_column"), reading.id_column}
     with open_source(args.file, reading, convert=partial(restore_posts, named=named)) as source:
-        wanted, sampler = "ignored" if beside else "optional", Sampler(beside)
+        groups, periods, answers = _read_posts(args, source, sampler, manifest)
+    # Which detector made a file of predictions is unknown, and so is what it learned from.
+    detector, usable = None if holds_predictions(source) else manifest, answers.is_usable
+    sample = sampler.choose(usable)
+    is_told = any((reading.label_column, reading.positive, reading.label_threshold))
+    estimator = Estimator(
+        _join(answers, [*groups.values(), *filter(None, [periods])], sample, detector).take(usable),
+        list_rates(detector.scores) if detector else None,
+        is_drawn=sampler.is_drawn,
+        is_named=tell_label_column(sampler.rows) or is_told,
+    )
+    summary = Summary(
+        estimator,
+        answers.probabilities[usable],
+        {name: values[usable] for name, values in answers.counted.items()},
+        {name: column.take(usable) for name, column in groups.items()},
+        periods and periods.take(usable),
+    )
+    whole = summary.describe(np.arange(usable.sum()))
+    whole = {"posts": whole["posts"], "left_out": int((~usable).sum())} | whole
+    whole["warnings"] = [*sampler.warnings, *estimator.warnings, *whole.get("warnings", [])]
+    used = [row.thread for row in sample.values() if estimator.has_labels]
+    whole |= _credit_teachers(used, [row.thread for row in sampler.rows], detector)
+    _report(whole, sampler.unused)
+    with open_output(args.output) as file:
+        if suffix == _HTML:
+            from ...pipeline.analysis.summary.page import write_summary
 
-        def read_threads() -> Iterator[Thread]:
-            return (row.thread for row in read_rows(source, wanted))
-
-        groups, periods, answers = _read_posts(args, source, wanted, sampler, manifest)
-        usable = answers.is_usable
-        sample = sampler.choose(usable, lambda: hash_sample(read_threads()))
-        # Which detector made a file of predictions is unknown, and so is what it learned from.
-        detector = None if holds_predictions(source) else manifest
-        columns = [*groups.values(), *filter(None, [periods])]
-        estimator = Estimator(
-            _join(answers, columns, sample, detector).take(usable),
-            list_rates(detector.scores) if detector else None,
-            is_drawn=sampler.is_drawn,
-            is_named=tell_label_column(sampler.rows) or is_told,
-        )
-        summary = Summary(
-            estimator,
-            answers.probabilities[usable],
-            {name: values[usable] for name, values in answers.counted.items()},
-            {name: column.take(usable) for name, column in groups.items()},
-            periods and periods.take(usable),
-        )
-        whole = summary.describe(np.arange(usable.sum()))
-        whole = {"posts": whole["posts"], "left_out": int((~usable).sum())} | whole
-        whole["warnings"] = [*sampler.warnings, *estimator.warnings, *whole.get("warnings", [])]
-        used = [row.thread for row in sample.values() if whole["labelled"]]
-        whole |= _credit_teachers(used, [row.thread for row in sampler.rows], detector)
-        _report(whole, sampler.unused)
-        with open_output(args.output) as file:
-            if suffix == _HTML:
-                from ...pipeline.analysis.summary.page import write_summary
-
-                threads, name = compress(read_threads(), usable), Path(source.name).name
-                file.write(write_summary(summary, whole, threads, name, args.every))
-            elif suffix == _CSV:
-                write_csv_rows(file, summary.tabulate())
-            else:
-                print(json.dumps(summary.break_down(whole), indent=2), file=file)
+            texts = [post.response for post in compress(sampler.posts, usable)]
+            file.write(write_summary(summary, whole, texts, Path(source.name).name, args.every))
+        elif suffix == _CSV:
+            write_csv_rows(file, summary.tabulate())
+        else:
+            print(json.dumps(summary.break_down(whole), indent=2), file=file)
 
 
 def _check(args: Namespace) -> str:
@@ -129,23 +121,25 @@ def _check(args: Namespace) -> str:
 
 
 def _read_posts(
-    args: Namespace, source: Source, wanted: Labels, sampler: Sampler, manifest: "Manifest"
+    args: Namespace, source: Source, sampler: Sampler, manifest: "Manifest"
 ) -> tuple[dict[str, Column], Column | None, Answers]:
     """Give the groups, the periods and the answers. Bad cells are found before any encoding."""
+    no_rows = DeadpanError(f"{source.name} holds no rows. Give a file of posts.")
     if not source.parts:
-        raise DeadpanError(f"{source.name} holds no rows. Give a file of posts.")
+        raise no_rows
     names = (*source.reading.list_given("slice_column"), *args.by)
     groups = {name: ColumnReader(source, name) for name in names}
     dated = args.every and (args.date_column or find_date_column(source))
     dates = ColumnReader(source, dated, has_dates=True) if dated else None
     answers = AnswerReader(manifest.label_names) if holds_predictions(source) else None
     readers, n_rows = [*groups.values(), sampler, *filter(None, [dates, answers])], 0
+    wanted = "ignored" if args.labels else "optional"
     for row in read_rows(source, wanted):
         n_rows += 1
         for reader in readers:
             reader.add(row)
     if not n_rows:
-        raise DeadpanError(f"{source.name} holds no rows. Give a file of posts.")
+        raise no_rows
     if not args.labels and source.reading.label_column is None:
         refuse_predictions(sampler.rows, source.name)
     periods = dates.as_periods(args.every, args.date_order) if dates else None

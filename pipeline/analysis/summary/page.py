@@ -1,12 +1,12 @@
 """Writing a summary as one HTML page, with the report's styles."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from ....features.threads import Thread
 from ..report.page import TEMPLATES, render_page
 from .grouping import split_posts
 from .shares import FEWEST_LABELS
@@ -18,50 +18,46 @@ _N_EXAMPLES = 3
 
 
 def write_summary(
-    summary: Summary, whole: Mapping[str, Any], threads: Iterable[Thread], name: str, every: str
+    summary: Summary, whole: Mapping[str, Any], texts: Sequence[str], name: str, every: str | None
 ) -> str:
-    """Return the page. `threads` are the summary's posts, of which it keeps the examples."""
-    groups = split_posts(summary.groups.values(), len(summary.probabilities))
-    cells = summary.describe_cells() if summary.periods else {}
-    largest = sorted(groups, key=lambda group: -len(groups[group]))[:_MOST_LINES]
-    lines = {group: [] for group in sorted(largest)}
-    days = {key[-1]: _count_days(key[-1]) for key in cells if key[-1]}
-    for key, found in cells.items():
-        if key[:-1] in lines and key[-1]:
-            lines[key[:-1]].append((days[key[-1]], found))
-    values = {
+    """Return the page. `texts` are those of the summary's posts."""
+    parts = split_posts(summary.groups.values(), len(texts))
+    groups = {
+        values: {
+            "name": " · ".join(value or "(blank)" for value in values) or "All posts",
+            "figures": summary.describe(places),
+            "periods": {},
+            "examples": _pick_examples(summary, places, texts),
+        }
+        for values, places in parts.items()
+        if places.size
+    }
+    cells = summary.describe_cells() if every else {}
+    for (*values, period), figures in cells.items():
+        groups[tuple(values)]["periods"][period] = figures
+    largest = sorted(groups, key=lambda values: -len(parts[values]))[:_MOST_LINES]
+    rows = [whole, *(group["figures"] for group in groups.values()), *cells.values()]
+    content = {
         "name": name,
         "every": every,
         "whole": whole,
         "columns": list(summary.groups),
-        "names": {g: " · ".join(value or "(blank)" for value in g) or "All posts" for g in groups},
-        "totals": summary.describe_by(summary.groups.values()),
-        "cells": cells,
-        "lines": lines,
-        "days": sorted(days.items()),
-        "examples": _pick_examples(summary, groups, threads),
+        "groups": list(groups.values()),
+        "lines": [groups[values] for values in sorted(largest)],
+        "days": {key[-1]: _count_days(key[-1]) for key in cells if key[-1]},
+        "method": next((row["method"] for row in rows if row["share"] is not None), None),
         "fewest_labels": FEWEST_LABELS,
     }
-    return render_page("shares.html", values, [TEMPLATES / "picture.js"])
+    return render_page("shares.html", content, [TEMPLATES / "picture.js"])
 
 
 def _count_days(period: str) -> int:
     return date.fromisoformat(f"{period}-01"[:10]).toordinal()
 
 
-def _pick_examples(
-    summary: Summary, groups: Mapping[tuple[str, ...], np.ndarray], threads: Iterable[Thread]
-) -> dict[tuple[str, ...], dict[str, float]]:
-    """Give each group's flagged posts of the highest probability, and no text twice."""
-    best = {}
-    for group, places in groups.items():
-        flagged = places[summary.counted["flagged"][places] == 1]
-        # Copies of a post have one probability.
-        firsts = np.unique(-summary.probabilities[flagged].round(6), return_index=True)[1]
-        best[group] = flagged[firsts[:_N_EXAMPLES]].tolist()
-    wanted = {place for places in best.values() for place in places}
-    texts = {place: thread.response for place, thread in enumerate(threads) if place in wanted}
-    return {
-        group: {texts[place]: summary.probabilities[place] for place in places}
-        for group, places in best.items()
-    }
+def _pick_examples(summary: Summary, places: np.ndarray, texts: Sequence[str]) -> dict[str, float]:
+    """Give the flagged texts of the highest probability, each once."""
+    flagged = places[summary.counted["flagged"][places]]
+    ranked = flagged[np.argsort(-summary.probabilities[flagged], kind="stable")]
+    found = {texts[place]: summary.probabilities[place] for place in ranked}
+    return dict(islice(found.items(), _N_EXAMPLES))

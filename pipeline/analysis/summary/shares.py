@@ -155,8 +155,8 @@ class Estimator:
         if known and posts.labels.size and not all(could_apply(r, posts.unadapted) for r in known):
             known = []
         self._posts, self._known, self._is_drawn = posts, known, is_drawn
-        self._has_labels = len(np.unique(posts.split()[0].texts)) >= FEWEST_LABELS
-        if not self._has_labels and not np.isnan(posts.labels).all():
+        self.has_labels = len(np.unique(posts.split()[0].texts)) >= FEWEST_LABELS
+        if not self.has_labels and not np.isnan(posts.labels).all():
             self.warnings.append(f"fewer than {FEWEST_LABELS} labelled posts are too few to use.")
 
     def estimate(self, places: Any) -> dict[str, Any]:
@@ -166,13 +166,13 @@ class Estimator:
         if not posts.labels.size:
             found = "there are no posts to estimate from."
         else:
-            found = self._use_labels(sample, others) if self._has_labels else self._use_rates(posts)
+            found = self._use_labels(sample, others) if self.has_labels else self._use_rates(posts)
         result = {"posts": len(posts.labels), "labelled": len(np.unique(sample.texts))}
         if isinstance(found, str):
             absent = {"share": None, "low": 0.0, "high": 1.0, "method": "none"}
             return result | absent | {"warnings": [found]}
         result |= {name: round(value, 4) for name, value in found._asdict().items()}
-        return result | {"method": "labels" if self._has_labels else "error_rates"}
+        return result | {"method": "labels" if self.has_labels else "error_rates"}
 
     def _use_labels(self, sample: Predicted, others: Predicted) -> Share | str:
         copies = np.unique(sample.texts, return_counts=True)[1]

@@ -201,10 +201,9 @@ def test_two_commands_go_from_reviews_to_a_page(workspace, browser, tmp_path, mo
     for kind in ("console", "pageerror", "dialog"):
         page.on(kind, lambda event: events.append(repr(event)))
     page.goto(path.as_uri())
-    lines = page.locator("table").last.locator("tr").all_inner_texts()[1:]
-    assert [line.split("\t")[:5] for line in lines] == [
-        [name, f["period"], "20", f"{f['flagged']:.0%}", f"{f['share']:.0%}"]
-        for name, f in zip([MARKUP] * 3 + ["Kettle"] * 3, fresh, strict=True)
+    assert page.locator(".total td:first-child").all_inner_texts() == [MARKUP, "Kettle"]
+    assert [line.split("\t")[:4] for line in page.locator(".period").all_inner_texts()] == [
+        [f["period"], "20", f"{f['flagged']:.0%}", f"{f['share']:.0%}"] for f in fresh
     ]
     assert "corrected by the labels of 120 posts" in page.inner_text(".summary")
     assert any(MARKUP in text for text in page.locator(".example").all_inner_texts())
