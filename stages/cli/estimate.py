@@ -22,7 +22,7 @@ from ...pipeline.analysis.summary.answers import (
     holds_predictions,
     restore_posts,
 )
-from ...pipeline.analysis.summary.grouping import Column, ColumnReader
+from ...pipeline.analysis.summary.grouping import ColumnReader
 from ...pipeline.analysis.summary.periods import ORDERS, PERIODS, find_date_column
 from ...pipeline.analysis.summary.shares import Estimator, Predicted
 from ...pipeline.analysis.summary.table import Summary
@@ -79,7 +79,7 @@ def run(args: Namespace) -> None:
     sample = sampler.choose(usable)
     is_told = any((reading.label_column, reading.positive, reading.label_threshold))
     estimator = Estimator(
-        _join(answers, [*groups.values(), *filter(None, [periods])], sample, detector).take(usable),
+        _join(answers, [*groups.values(), *periods.values()], sample, detector).take(usable),
         list_rates(detector.scores) if detector else None,
         is_drawn=sampler.is_drawn,
         is_named=tell_label_column(sampler.rows) or is_told,
@@ -87,9 +87,7 @@ def run(args: Namespace) -> None:
     summary = Summary(
         estimator,
         answers.probabilities[usable],
-        {name: values[usable] for name, values in answers.counted.items()},
-        {name: column.take(usable) for name, column in groups.items()},
-        periods and periods.take(usable),
+        *(_take(columns, usable) for columns in (answers.counted, groups, periods)),
     )
     whole = summary.describe(np.arange(usable.sum()))
     whole = {"posts": whole["posts"], "left_out": int((~usable).sum())} | whole
@@ -122,7 +120,7 @@ def _check(args: Namespace) -> str:
 
 def _read_posts(
     args: Namespace, source: Source, sampler: Sampler, manifest: "Manifest"
-) -> tuple[dict[str, Column], Column | None, Answers]:
+) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray], Answers]:
     """Give the groups, the periods and the answers. Bad cells are found before any encoding."""
     no_rows = DeadpanError(f"{source.name} holds no rows. Give a file of posts.")
     if not source.parts:
@@ -142,7 +140,7 @@ def _read_posts(
         raise no_rows
     if not args.labels and source.reading.label_column is None:
         refuse_predictions(sampler.rows, source.name)
-    periods = dates.as_periods(args.every, args.date_order) if dates else None
+    periods = {"period": dates.as_periods(args.every, args.date_order)} if dates else {}
     if answers:
         log.info(f"{source.name} holds predictions, so no detector is run.")
         found = answers.finish()
@@ -152,9 +150,13 @@ def _read_posts(
     return {name: reader.as_groups() for name, reader in groups.items()}, periods, found
 
 
+def _take(columns: Mapping[str, np.ndarray], posts: np.ndarray) -> dict[str, np.ndarray]:
+    return {name: column[posts] for name, column in columns.items()}
+
+
 def _join(
     answers: Answers,
-    columns: Sequence[Column],
+    columns: Sequence[np.ndarray],
     sample: Mapping[int, Row],
     detector: "Manifest | None",
 ) -> Predicted:
@@ -169,7 +171,8 @@ def _join(
         texts[place] = firsts.setdefault((*thread.context, thread.response), place)
     is_learned = np.zeros(n_posts, bool)
     is_learned[list(sample)] = find_learned(detector, threads) if detector else True
-    strata = np.reshape([column.codes for column in columns], (len(columns), n_posts)).T
+    codes = [np.unique(column, return_inverse=True)[1] for column in columns]
+    strata = np.reshape(codes, (len(columns), n_posts)).T
     scores = answers.probabilities, answers.is_flagged_unmarked, answers.unadapted
     return Predicted(*scores, strata, labels, texts, is_learned)
 

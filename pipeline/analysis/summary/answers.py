@@ -15,14 +15,13 @@ from ....features.reading.values import read_text
 from ....features.tables import unguard_cell
 from ....features.threads import NOT_SARCASM, SARCASM
 from ...metrics.odds import expit, to_logits
-from ...prediction.predictions import Predictions
+from ...prediction.predictions import NO_VERDICT, Predictions
 
 # No role is guessed for a column whose name starts so.
 _OURS = "predicted by deadpan: "
 _FIRST = ("id", "label", "probability")
 _SENTIMENT = ("literal_sentiment", "sentiment", "sentiment_score")
 _KINDS = ("negative", "neutral", "positive")
-_NO_VERDICT = ("empty", "language")
 
 
 class Answers(NamedTuple):
@@ -103,7 +102,7 @@ class AnswerReader:
                 "Give only posts, or only the output of `deadpan predict`."
             )
         notes = str(row.fields[_OURS + "notes"])
-        if is_empty(row.fields[_OURS + "label"]) or any(note in notes for note in _NO_VERDICT):
+        if is_empty(row.fields[_OURS + "label"]) or any(note in notes for note in NO_VERDICT):
             self._answers.append((np.nan,) * 5)
             return
         verdict = _choose(row, "label", self._verdicts, "Name the detector with --model.")
@@ -118,10 +117,15 @@ class AnswerReader:
         probabilities, verdicts, said, meant, scores = np.array(self._answers).T
         is_usable, counted = ~np.isnan(probabilities), {"flagged": verdicts == 1}
         if is_usable.any() and not np.isnan(scores[is_usable]).any():
-            counted |= {f"literal_{kind}": said == n for n, kind in enumerate(_KINDS)}
-            counted |= {kind: meant == n for n, kind in enumerate(_KINDS)}
-            counted["sentiment_score"] = scores
+            counted |= _count_sentiment(said, meant, scores)
         return Answers(probabilities, verdicts == 1, to_logits(probabilities), is_usable, counted)
+
+
+def _count_sentiment(said: np.ndarray, meant: np.ndarray, scores: np.ndarray) -> dict[str, Any]:
+    """Give the columns to average. `said` and `meant` are each post's place among the kinds."""
+    counted = {f"literal_{kind}": said == n for n, kind in enumerate(_KINDS)}
+    counted |= {kind: meant == n for n, kind in enumerate(_KINDS)}
+    return counted | {"sentiment_score": scores}
 
 
 def _choose(row: Row, column: str, names: Sequence[str], remedy: str) -> int:

@@ -30,7 +30,6 @@ def write_summary(
             "examples": _pick_examples(summary, places, texts),
         }
         for values, places in parts.items()
-        if places.size
     }
     cells = summary.describe_cells() if every else {}
     for (*values, period), figures in cells.items():

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .grouping import Column, split_posts
+from .grouping import split_posts
 from .shares import ASSUMPTIONS, Estimator
 
-PERIOD = "period"
 _ESTIMATED = ("posts", "labelled", "share", "low", "high", "method")
 
 
@@ -20,8 +19,9 @@ class Summary:
     estimator: Estimator
     probabilities: np.ndarray
     counted: Mapping[str, np.ndarray]
-    groups: Mapping[str, Column]
-    periods: Column | None
+    groups: Mapping[str, np.ndarray]
+    periods: Mapping[str, np.ndarray]
+    """One column, or none. It is apart from the groups, one of which may have its name."""
 
     def describe(self, places: np.ndarray) -> dict[str, Any]:
         """Give the figures of the posts at these places."""
@@ -31,18 +31,18 @@ class Summary:
         }
         return self.estimator.estimate(places) | means
 
-    def describe_by(self, columns: Iterable[Column]) -> dict[tuple[str, ...], dict[str, Any]]:
+    def describe_by(self, columns: Iterable[np.ndarray]) -> dict[tuple[str, ...], dict[str, Any]]:
         """Give the figures for each combination of the columns' values."""
         parts = split_posts(columns, len(self.probabilities))
         return {values: self.describe(places) for values, places in parts.items()}
 
     def describe_cells(self) -> dict[tuple[str, ...], dict[str, Any]]:
         """Give the figures for each group and period."""
-        return self.describe_by([*self.groups.values(), *filter(None, [self.periods])])
+        return self.describe_by([*self.groups.values(), *self.periods.values()])
 
     def tabulate(self) -> list[list[Any]]:
         """Give a header, and a row for each group and period. An absent share has no interval."""
-        figures, periods = [*_ESTIMATED, *self.counted], [PERIOD] * bool(self.periods)
+        figures, periods = [*_ESTIMATED, *self.counted], list(self.periods)
         names = [f"input_{name}" if name in figures + periods else name for name in self.groups]
         rows = []
         for values, found in self.describe_cells().items():

@@ -47,10 +47,11 @@ def prepare_reading(args: Namespace) -> tuple[Reading, "Manifest"]:
 
 
 def predict_chunks(
-    args: Namespace, rows: Iterable[Row], n_rows: int
+    args: Namespace, rows: Iterable[Row], n_rows: int, *, obeys_marks: bool = False
 ) -> Iterator[tuple[list[Row], "Predictions"]]:
-    """Yield rows with their predictions for scoring, which ignores marks, a chunk at a time."""
-    for chunk, predictions, bar in _predict(args, load_predictor(args), rows, n_rows):
+    """Yield rows with their predictions, a chunk at a time. Scoring ignores authors' marks."""
+    predictor = load_predictor(args)
+    for chunk, predictions, bar in _predict(args, predictor, rows, n_rows, obeys_marks=obeys_marks):
         bar.update(len(chunk))
         yield chunk, predictions
 

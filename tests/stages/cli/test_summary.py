@@ -103,6 +103,15 @@ def test_predictions_get_no_error_rates_and_a_sentiment_of_the_users_is_a_mere_c
     assert "positive" not in found
 
 
+@pytest.mark.parametrize("name", ["out.json", "out.csv", "out.html"])
+def test_a_file_without_any_verdict_gets_a_summary_without_figures(name, tmp_path):
+    empty = {"label": None, "probability": None, "notes": "empty"}
+    rows = write(tmp_path / "rows.csv", [row | empty for row in make_predictions(0, n=5)[0]])
+    status, _, messages = deadpan("estimate", rows, "--every", "day", "-o", tmp_path / name)
+    assert (status, "no posts to estimate from" in messages) == (0, True)
+    assert "2026" not in (tmp_path / name).read_text()
+
+
 def test_labels_count_only_for_the_file_that_they_were_drawn_from(tmp_path):
     (old, old_truth), (new, new_truth) = make_predictions(0), make_predictions(1)
     kept = draw_labels(old, old_truth, 100)
@@ -192,7 +201,7 @@ def test_two_commands_go_from_reviews_to_a_page(workspace, browser, tmp_path, mo
     model = "--model", copy_detector(workspace / "outputs/detector", tmp_path / "model")
     posts, rows, path = write(tmp_path / "a.csv", reviews), tmp_path / "b.csv", tmp_path / "c.html"
     flags = *model, "--by", "product", "--every", "week"
-    succeed("predict", posts, "--output", rows, *model)
+    succeed("predict", posts, "--output", rows, "--sentences", "--explain", *model)
     fresh = json.loads(succeed("estimate", posts, *flags))["rows"]
     monkeypatch.delattr(estimate, "predict_chunks")
     succeed("estimate", rows, *flags, "--output", path)
