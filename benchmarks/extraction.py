@@ -22,9 +22,9 @@ from torch import nn
 
 from deadpan.features.corpora.sources.figlang import fetch_file
 from deadpan.features.encoding.checkpoint import locate
-from deadpan.features.encoding.config import count_layer_weights, load_config
 from deadpan.features.encoding.devices import pick_device
-from deadpan.features.encoding.forward.onednn import has_onednn, prepack
+from deadpan.features.encoding.forward.onednn import Prepacked, has_onednn
+from deadpan.features.encoding.pretrained import count_layer_weights, load_config
 from deadpan.features.encoding.tokenizer import load_tokenizer
 from deadpan.features.reading.options import Reading
 from deadpan.features.reading.reader import read_threads
@@ -77,7 +77,7 @@ def measure_ceiling(device: torch.device, width: int, clock: Any) -> float:
         )
         products = [partial(torch.mm, a, b, out=out)]
         if has_onednn(device):
-            products.append(partial(prepack(nn.Linear(inner, outer).requires_grad_(False)), a))
+            products.append(partial(Prepacked(nn.Linear(inner, outer).requires_grad_(False)), a))
         for multiply in products:
             for n_products in (1, 200 if is_gpu else 8):
                 began = clock()

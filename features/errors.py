@@ -1,4 +1,4 @@
-"""The one error that users are meant to see, and the logger for warnings."""
+"""The one error that users are meant to see, the logger for warnings, and a lack of memory."""
 
 import logging
 import re
@@ -14,6 +14,11 @@ OPTION = re.compile(r"\{(\w+)(?:=([^{}]*))?\}")
 
 Wording = Callable[[str], str]
 """Writes a remedy for one kind of user."""
+
+
+# Only torch's CUDA allocator has an error class for it. Its other allocators, the driver, cuBLAS,
+# cuDNN and mmap say it in words.
+_WORDINGS = ("out of memory", "allocate memory", "not enough memory", "_alloc_failed", "bad_alloc")
 
 
 def make_printable(message: str) -> str:
@@ -65,3 +70,24 @@ def first_line(error: BaseException) -> str:
     """Shorten a library's error so that it fits inside one of ours."""
     lines = str(error).strip().splitlines()
     return lines[0][:300] if lines else type(error).__name__
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Say whether a GPU or the machine lacked memory."""
+    is_named = isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"
+    return is_named or any(words in str(error).lower() for words in _WORDINGS)
+
+
+@contextmanager
+def needing_memory(work: str, remedy: str = "Free some, or use another device.") -> Iterator[None]:
+    """Report a lack of memory for some `work`, such as "load the head"."""
+    try:
+        yield
+    except DeadpanError:
+        raise
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        raise DeadpanError(
+            f"there is too little memory to {work}: {first_line(error)}\n{remedy}"
+        ) from None

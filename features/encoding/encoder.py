@@ -10,9 +10,9 @@ import numpy as np
 from ..chunks import map_ahead
 from ..errors import DeadpanError
 from ..threads import Thread
-from .batching import plan_batches
 from .engine import Engine
 from .state_set import Compute, StateSet
+from .views import plan_batches
 
 _TEXTS_AT_ONCE = 2048
 

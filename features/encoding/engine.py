@@ -10,25 +10,22 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..chunks import map_ahead, split_chunks
-from ..errors import DeadpanError, log
+from ..errors import DeadpanError, is_out_of_memory, log
 from ..threads import Thread
 from .checkpoint import list_weights, locate
-from .config import can_pack, count_layer_weights, load_config
 from .devices import is_int8_faster, pick_device, pick_precision, reuse_freed_memory
 from .forward.int8 import quantize
 from .forward.onednn import (
+    Prepacked,
     has_onednn,
     is_onednn_faster,
     limit_kernel_cache,
-    prepack,
     reroute_linears,
 )
-from .forward.packed import PackedPass
+from .forward.packed import PackedPass, map_halves
 from .forward.padded import PaddedPass
 from .forward.weights import Weights
-from .halves import map_halves
-from .memory import is_out_of_memory
-from .pretrained import holding, is_decoder, load_model
+from .pretrained import can_pack, count_layer_weights, holding, is_decoder, load_config, load_model
 from .state_set import Compute, StateSet
 from .tokenizer import Tokenizer, load_tokenizer
 from .views import Framer, Passage
@@ -146,7 +143,7 @@ class Engine:
             return PaddedPass(model, self.n_layers)
         weights = Weights(self.checkpoint, self.config, dtype, self.device)
         if suits_onednn and not is_int8:
-            return PackedPass(weights, self.n_layers, lambda block: block.convert(prepack))
+            return PackedPass(weights, self.n_layers, lambda block: block.convert(Prepacked))
         packed = PackedPass(weights, self.n_layers)
         if is_int8:
             quantize(packed, self.framer.tokenizer)

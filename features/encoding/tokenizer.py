@@ -11,8 +11,7 @@ from tokenizers import models, normalizers, pre_tokenizers, processors
 
 from ..errors import DeadpanError
 from .checkpoint import Checkpoint
-from .config import can_pack
-from .pretrained import load_pretrained, loading
+from .pretrained import can_pack, load_pretrained, loading
 
 _ROLES = tuple(f"{role}_token" for role in ("cls", "sep", "unk", "pad", "mask", "bos", "eos"))
 # The classes of transformers that are rebuilt here, with their default tokens in those roles.

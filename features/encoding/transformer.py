@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from .checkpoint import locate
-from .config import load_config
 from .encoder import Encoder, list_texts
+from .pretrained import load_config
 
 
 class StatesTransformer(TransformerMixin, BaseEstimator):

@@ -1,7 +1,7 @@
-"""What an encoder reads of a thread, as token ids."""
+"""What an encoder reads of a thread, as token ids, and batches of such passages."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain
 from typing import Any, Literal
@@ -207,3 +207,19 @@ def _last_turns(thread: Thread, turns: int | Literal["all"]) -> list[str]:
 
 def _tail(items: list[Any], count: int) -> list[Any]:
     return items[max(len(items) - count, 0) :]
+
+
+def plan_batches(
+    passages: Sequence[Passage], indices: Iterable[int], budget: int
+) -> list[list[int]]:
+    """Batch the indexed passages, longest first so that a lack of memory shows at once.
+
+    A batch padded to its longest passage has at most `budget` tokens, or is a single passage.
+    """
+    batches: list[list[int]] = []
+    for index in sorted(indices, key=lambda index: -len(passages[index])):
+        if batches and (len(batches[-1]) + 1) * len(passages[batches[-1][0]]) <= budget:
+            batches[-1].append(index)
+        else:
+            batches.append([index])
+    return batches

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ..threads import Thread
-from .files.file import File
-from .files.unpacking import STDIN, Unpacker
+from .conversations.file_posts import FilePosts
+from .conversations.source import Labels, Row, Source, read_rows
+from .file import File
 from .formats.detection import open_content
 from .messages import Messages, NoPostsError, as_advice, quote_names, without_flags
 from .names import has_text_column, split_words
@@ -19,8 +20,7 @@ from .options import Reading
 from .records import Content, Record
 from .roles.choice import refuse_text
 from .site_formats.entries import match_site_format
-from .threads.file_posts import FilePosts
-from .threads.rows import Labels, Row, Source, read_rows
+from .unpacking import STDIN, Unpacker
 
 Files = str | Path | Sequence[str | Path]
 __all__ = [

@@ -10,10 +10,9 @@ from tqdm import tqdm
 
 from ..chunks import map_ahead, show_progress, split_chunks
 from ..corpora.corpus import Corpus
-from ..encoding.batching import group_batches, plan_batches
 from ..encoding.engine import Engine
 from ..encoding.state_set import Compute, StateSet
-from ..encoding.views import Passage
+from ..encoding.views import Passage, plan_batches
 from ..errors import DeadpanError, log
 from ..storage import format_size, require_space
 from .arrays import HeldStates, arrange
@@ -92,7 +91,7 @@ class _Plan:
             if missing:
                 self.store.require_writable()
                 batches = self._batch(passages, is_missing)
-                for group in group_batches(passages, batches, self._shard_tokens(missing)):
+                for group in _group_batches(passages, batches, self._shard_tokens(missing)):
                     yield [[passages[index] for index in batch] for batch in group]
 
     def blocks(self) -> Iterator[list[Passage]]:
@@ -148,3 +147,18 @@ class _Plan:
                 f"{format_size(for_store)} in the cache and twice {format_size(for_file)} here"
                 + (basis if n_later else "")
             )
+
+
+def _group_batches(
+    passages: Sequence[Passage], batches: Iterable[list[int]], n_tokens: int
+) -> Iterator[list[list[int]]]:
+    """Join consecutive batches into groups of about `n_tokens` tokens."""
+    group, size = [], 0
+    for batch in batches:
+        group.append(batch)
+        size += sum(len(passages[index]) for index in batch)
+        if size >= n_tokens:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

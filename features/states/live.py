@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..encoding.batching import plan_batches
 from ..encoding.engine import Engine, join_entries
-from ..encoding.views import Passage
+from ..encoding.views import Passage, plan_batches
 from .arrays import HeldStates, arrange
 
 Task = list[list[Passage]]

@@ -10,9 +10,8 @@ import numpy as np
 import safetensors.numpy
 
 from ...features.chunks import show_progress
-from ...features.encoding.memory import needing_memory
-from ...features.errors import DeadpanError, log
-from ...features.states.upkeep import training_folder
+from ...features.errors import DeadpanError, log, needing_memory
+from ...features.states.store import training_folder
 from ...features.storage import make_key, read_entry, remove, write_entry
 from ..fingerprints import fingerprint
 from ..metrics.odds import expit

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ...features.errors import DeadpanError
+from ...features.reading.conversations.file_posts import VERSION_KEY
 from ...features.reading.options import Reading
 from ...features.reading.reader import Labels, Row, open_source, read_rows
-from ...features.reading.threads.file_posts import VERSION_KEY
 
 _TEACHERS_KEYS = {"text", "grade", "teacher"}
 _LONGEST_LINE = 10_000_000

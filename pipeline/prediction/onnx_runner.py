@@ -12,9 +12,8 @@ import numpy as np
 import tokenizers
 
 from ...features.cores import count_threads
-from ...features.encoding.batching import plan_batches
 from ...features.encoding.tokenizer import PlainTokenizer
-from ...features.encoding.views import Framer, Passage
+from ...features.encoding.views import Framer, Passage, plan_batches
 from ...features.errors import DeadpanError, first_line
 from ...features.states.arrays import HeldStates
 from ...features.threads import Thread

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from ...features.errors import DeadpanError
-from ...features.states.upkeep import list_entries, remove_leftovers, training_folder, verify
+from ...features.states.store import list_entries, remove_leftovers, training_folder, verify
 from ...features.storage import cache_folder, format_size, remove
 
 

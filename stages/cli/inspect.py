@@ -7,7 +7,7 @@ import numpy as np
 
 from ...features.corpora.corpus import Corpus, Key
 from ...features.encoding.checkpoint import locate
-from ...features.encoding.config import load_config
+from ...features.encoding.pretrained import load_config
 from ...features.encoding.tokenizer import load_tokenizer
 from ...features.errors import DeadpanError, log
 from ...features.states.hdf5 import States, list_keys, open_states

@@ -46,11 +46,6 @@ class Prepacked:
         )
 
 
-def prepack(linear: nn.Linear) -> Prepacked:
-    """Return a linear layer as oneDNN's product, through which no gradient flows."""
-    return Prepacked(linear)
-
-
 def reroute_linears(model: nn.Module) -> None:
     """Send any model's linear layers through oneDNN.
 

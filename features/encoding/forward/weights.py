@@ -15,13 +15,10 @@ from torch.nn import functional
 
 from ...errors import DeadpanError
 from ..checkpoint import Checkpoint, list_weights, locate
-from ..config import ROBERTAS, can_pack, load_config
-from ..pretrained import loading, refuse_missing
+from ..pretrained import ROBERTAS, can_pack, load_config, loading, refuse_missing
 from .block import Block, Gelu, Product
 
 _BERT = ("attention.self", "attention.output.dense", "attention.output.LayerNorm")
-
-
 _BERT += ("intermediate.dense", "output.dense", "output.LayerNorm")
 _ALBERT = ("attention", "attention.dense", "attention.LayerNorm")
 _ALBERT += ("ffn", "ffn_output", "full_layer_layer_norm")

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..files.file import File
+from ..file import File
 from ..limits import check_growth, check_record
 from ..messages import parsing
 from ..records import Content, Record, list_classes

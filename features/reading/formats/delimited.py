@@ -8,7 +8,7 @@ from itertools import islice
 import regex
 
 from ...errors import DeadpanError
-from ..files.file import File
+from ..file import File
 from ..limits import MAX_ROW_BYTES, refuse_row
 from ..messages import NoPostsError, quote_names
 from ..names import recognize

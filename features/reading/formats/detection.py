@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ..files.file import File
+from ..file import File
 from ..messages import NoPostsError
 from ..records import Content
 from .arrow import ARROW_MAGIC, open_arrow, open_parquet

@@ -7,7 +7,7 @@ from typing import Any
 import regex
 
 from ...errors import DeadpanError
-from ..files.file import File
+from ..file import File
 from ..messages import quote_names
 from ..names import recognize
 from ..options import Reading

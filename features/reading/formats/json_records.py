@@ -8,7 +8,7 @@ from typing import Any
 import regex
 
 from ...errors import DeadpanError
-from ..files.file import BOM, File
+from ..file import BOM, File
 from ..limits import MAX_JSON_BYTES, MAX_JSON_LINE, MAX_JSON_VALUES, refuse_nesting
 from ..names import has_text_column
 from ..records import Content, Record, holds_text, is_keyed

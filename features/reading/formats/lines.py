@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import regex
 
 from ...errors import DeadpanError
-from ..files.file import File
+from ..file import File
 from ..limits import MAX_ROW_BYTES, refuse_row
 from ..messages import NoPostsError, quote_names
 from ..records import Content, Record

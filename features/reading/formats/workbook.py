@@ -7,7 +7,7 @@ from itertools import chain, islice, zip_longest
 from typing import Any
 
 from ...errors import DeadpanError
-from ..files.file import File
+from ..file import File
 from ..limits import check_growth
 from ..messages import parsing, quote_names
 from ..records import Record

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ....features.encoding.forward.int8 import Int8Linear
-from ....features.encoding.forward.onednn import is_onednn_faster, prepack
+from ....features.encoding.forward.onednn import Prepacked, is_onednn_faster
 from ....features.encoding.forward.packed import Block
 from ....features.errors import DeadpanError
 from ....features.storage import read_json
@@ -96,7 +96,7 @@ class LinearChange(nn.Module):
         merged = self.fold(base)
         if in_int8 and self.magnitudes is not None:
             return Int8Linear(merged, self.magnitudes)
-        return prepack(merged) if is_onednn_faster(merged.weight.device) else merged
+        return Prepacked(merged) if is_onednn_faster(merged.weight.device) else merged
 
 
 class NormChange(nn.Module):

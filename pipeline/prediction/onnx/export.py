@@ -10,8 +10,8 @@ import numpy as np
 import tokenizers
 
 from ....features.corpora.sources.bundled import read_sample
-from ....features.encoding.config import can_pack
 from ....features.encoding.engine import Engine
+from ....features.encoding.pretrained import can_pack
 from ....features.errors import DeadpanError
 from ....features.storage import publish
 from ....features.threads import Thread

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from deadpan.features.encoding.engine import Engine
-from deadpan.features.encoding.halves import map_halves
+from deadpan.features.encoding.forward.packed import map_halves
 from deadpan.features.encoding.state_set import Compute, StateSet
 from helpers import make_threads
 

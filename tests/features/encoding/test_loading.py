@@ -16,9 +16,9 @@ import transformers
 
 from deadpan.features import DeadpanError, Encoder, StatesTransformer
 from deadpan.features.encoding.checkpoint import locate
-from deadpan.features.encoding.config import count_layer_weights, load_config
 from deadpan.features.encoding.forward.packed import attend_by_length, has_flash
 from deadpan.features.encoding.forward.weights import load_blocks
+from deadpan.features.encoding.pretrained import count_layer_weights, load_config
 from helpers import run
 
 TEXTS = ["great bak", "sorry , tomorrow !", "gak"]

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from deadpan.features.encoding import tokenizer as module
 from deadpan.features.encoding.checkpoint import locate
-from deadpan.features.encoding.config import load_config
 from deadpan.features.encoding.engine import Engine
+from deadpan.features.encoding.pretrained import load_config
 from deadpan.features.encoding.state_set import Compute, StoredStateSet
 from deadpan.features.threads import Thread
 

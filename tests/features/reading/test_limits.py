@@ -61,7 +61,7 @@ def test_limits_are_named(read, make, limit):
 
 
 def test_too_many_files_are_refused(read, monkeypatch):
-    monkeypatch.setattr("deadpan.features.reading.files.unpacking.MAX_FILES", 2)
+    monkeypatch.setattr("deadpan.features.reading.unpacking.MAX_FILES", 2)
     with pytest.raises(DeadpanError, match="limit of 2 files"):
         read(archive(dict.fromkeys("abc", "text\na\n")))
 

@@ -53,7 +53,7 @@ def test_a_repeated_id_is_warned_of_and_read_alike_in_any_order(read, caplog):
 
 
 def test_a_long_chain_keeps_its_nearest_turns(read, caplog, monkeypatch):
-    monkeypatch.setattr("deadpan.features.reading.threads.replies.MAX_TURNS", 5)
+    monkeypatch.setattr("deadpan.features.reading.conversations.replies.MAX_TURNS", 5)
     rows = tuple({"id": n, "parent_id": n - 1, "text": f"post {n}"} for n in range(1, 9))
     assert read(rows)[-1].context == tuple(f"post {n}" for n in range(3, 8))
     assert "chains are cut" in caplog.text

@@ -13,10 +13,10 @@ from typing import IO, Any, BinaryIO
 
 import regex
 
-from ...errors import DeadpanError
-from ..limits import MAX_ROW_BYTES, check_growth, refuse_row
-from ..messages import Messages, parsing
-from ..options import Reading
+from ..errors import DeadpanError
+from .limits import MAX_ROW_BYTES, check_growth, refuse_row
+from .messages import Messages, parsing
+from .options import Reading
 
 # Pushshift packs its dumps with `zstd --long=31`.
 _WINDOW = 1 << 31

@@ -14,11 +14,11 @@ from typing import IO, Any
 
 import regex
 
-from ...errors import DeadpanError
-from ..limits import MAX_FILES, MAX_PACKING, check_growth
-from ..messages import Messages, parsing, quote_names
-from ..options import Reading
+from ..errors import DeadpanError
 from .file import MAGIC, File, find_suffix
+from .limits import MAX_FILES, MAX_PACKING, check_growth
+from .messages import Messages, parsing, quote_names
+from .options import Reading
 
 STDIN = "-"
 _BLOCK = 1 << 20
