@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -59,6 +59,12 @@ def warn_of_notes(counts: Counter[str], n_posts: int) -> None:
         log.warning(f"notes on {n_posts:,} post(s): {'; '.join(parts)}.")
 
 
+def _join(parts: Sequence[Any]) -> Any:
+    if isinstance(first := parts[0], dict):
+        return {name: _join([part[name] for part in parts]) for name in first}
+    return np.concatenate(parts) if isinstance(first, np.ndarray) else first
+
+
 @dataclass(frozen=True)
 class Predictions:
     """The figures for some threads, of which only those that are `is_usable` get a verdict."""
@@ -74,6 +80,12 @@ class Predictions:
     """For each kind of note, which threads have it."""
     sentence_table: dict[str, np.ndarray] = field(default_factory=dict)
     """The `SENTENCE_FIELDS` of every sentence that was judged, and its thread's `row`."""
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """Lay predictions end to end, before any sentences have been added to them."""
+        names = (each.name for each in fields(cls))
+        return cls(**{name: _join([getattr(part, name) for part in parts]) for name in names})
 
     @property
     def logits(self) -> np.ndarray:

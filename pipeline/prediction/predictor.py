@@ -1,7 +1,7 @@
 """From raw threads to the stacker's inputs, through the same code as in training."""
 
 import math
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from .torch_runner import TorchRunner
 
 THREADS_AT_ONCE = 512
+Pace = Callable[[Sequence[Thread]], Iterable[Sequence[Thread]]]
+"""Cuts threads into parts. Between two parts it may do other work, or raise to end this."""
 # The least log-odds of a post that its author clearly marked: a probability of 0.99.
 _MARKED = math.log(99)
 # What a doubtful mark adds: enough for a remark that may be sarcastic, too little for a command.
@@ -34,7 +36,6 @@ _MAYBE_MARKED = 2.0
 class _Prepared(NamedTuple):
     """Some threads, ready for the encoders."""
 
-    raw: Sequence[Thread]
     features: np.ndarray
     responses: list[str]
     framed: Framed
@@ -63,6 +64,7 @@ class Predictor:
             self.manifest = self.manifest.move_threshold(threshold)
         self.contents = contents._replace(manifest=self.manifest)
         self.device = device
+        self._pace: Pace | None = None
         if unknown := encoders.keys() - self.manifest.states.keys():
             raise DeadpanError(
                 f'the detector has no encoder named "{min(unknown)}". '
@@ -76,6 +78,12 @@ class Predictor:
         # Loaded models hold memory that can't be copied, and a copy may run on other hardware.
         return Predictor, (self.contents, self.device, {})
 
+    def with_pace(self, pace: Pace) -> "Predictor":
+        """Share what is loaded with a predictor that cleans and encodes only as `pace` yields."""
+        paced = object.__new__(Predictor)
+        vars(paced).update(vars(self), _pace=pace)
+        return paced
+
     def predict(
         self,
         chunks: Iterable[Sequence[Thread]],
@@ -87,13 +95,13 @@ class Predictor:
         """Predict chunk by chunk of raw threads, cleaning the next while this one is encoded."""
         # Started here, so that the preparing thread doesn't import while this one does.
         self.runner.start()
-        for prepared in map_ahead(self._prepare, chunks):
-            predictions = self._predict_whole(prepared, with_vectors=with_vectors)
+        for threads, parts in map_ahead(self._prepare_parts, chunks):
+            predictions = self._predict_parts(parts, with_vectors=with_vectors)
             if with_sentences or self.manifest.judging.long_posts:
                 predictions = add_sentences(
                     predictions,
-                    prepared.raw,
-                    lambda sentences: self._predict_whole(self._prepare(sentences)),
+                    threads,
+                    lambda sentences: self._predict_parts(self._prepare_parts(sentences)[1]),
                     self.manifest,
                     for_all=with_sentences,
                 )
@@ -110,8 +118,20 @@ class Predictor:
         is_believed = is_clear | (is_doubtful & (weighed.probabilities >= 0.5))
         return replace(weighed, noted=weighed.noted | {"marked": is_believed})
 
+    def _prepare_parts(
+        self, threads: Sequence[Thread]
+    ) -> tuple[Sequence[Thread], Iterable[_Prepared]]:
+        """With a pace, each part is prepared only when it is taken."""
+        parts = map(self._prepare, self._pace(threads)) if self._pace else [self._prepare(threads)]
+        return threads, parts
+
+    def _predict_parts(
+        self, parts: Iterable[_Prepared], *, with_vectors: bool = False
+    ) -> Predictions:
+        return Predictions.join([self._predict_whole(p, with_vectors=with_vectors) for p in parts])
+
     def _predict_whole(self, prepared: _Prepared, *, with_vectors: bool = False) -> Predictions:
-        _, features, responses, framed, noted = prepared
+        features, responses, framed, noted = prepared
         outputs = self.runner.run(
             framed,
             self.manifest.pick_features(features),
@@ -190,9 +210,7 @@ class Predictor:
             [any(passage.is_cut for passage in row) for row in rows] for rows in framed.values()
         ]
         noted = note_texts(threads, responses, self.manifest.languages)
-        return _Prepared(
-            threads, features, responses, framed, noted | {"cut": np.any(cuts, axis=0)}
-        )
+        return _Prepared(features, responses, framed, noted | {"cut": np.any(cuts, axis=0)})
 
 
 def _make_runner(contents: Contents, folder: Path, device: str) -> Runner:

@@ -22,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=int,
         default=256,
         metavar="N",
-        help="refuse requests while this many posts wait; default: 256",
+        help="refuse requests while the work of this many short posts waits; default: 256",
     )
     add_threshold_flag(parser)
     add_detector_flags(parser)
@@ -32,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    """Serve until a signal comes, and then finish the open requests."""
+    """Serve until a signal comes, and then give the open requests a few seconds."""
     if not 0 <= args.port <= 65535:
         raise DeadpanError(f"--port is {args.port}. Give a number from 0 to 65535.")
     if args.queue < 1:
@@ -49,7 +49,10 @@ def run(args: Namespace) -> None:
         # Imported only now, so that a mistake is refused before torch has loaded.
         from ..serving.app import open_app
 
-        with open_app(load_predictor(args), content_hash, args.queue, token) as app:
+        predictor = load_predictor(args)
+        if hash_detector(find_folder(args)) != content_hash:
+            raise DeadpanError("the detector was replaced while it loaded. Start the server again.")
+        with open_app(predictor, content_hash, args.queue, token) as app:
             server = make_server(app)
             # uvicorn raises the signal again when it has stopped, which would end in a failure.
             signal.signal(signal.SIGTERM, server.handle_exit)

@@ -15,13 +15,13 @@ from starlette.exceptions import HTTPException
 
 from ...features.errors import DeadpanError, log
 from ...features.threads import name_label
-from ...pipeline.prediction.predictor import Predictor
+from ...pipeline.prediction.predictor import Pace, Predictor
 from ...pipeline.version import __version__
 from .batcher import Batcher, PredictionError
 from .gate import Gate, answer, answer_refusal, refuse_load
 from .jobs import Job, Rows, make_warm_up, predict_jobs
 from .monitoring import Metrics
-from .schema import MAX_POSTS_WITH_WORDS, Answer, Identity, Question, Refusal
+from .schema import Answer, Identity, Question, Refusal
 
 _REFUSALS = {
     400: "The body can't be read.",
@@ -41,14 +41,16 @@ def open_app(
 ) -> Iterator[FastAPI]:
     """Warm the detector up, and yield the application that serves it."""
 
-    def predict(jobs: Sequence[Job]) -> list[Rows]:
-        answers = predict_jobs(predictor, jobs)
+    def predict(jobs: Sequence[Job], pace: Pace) -> list[Rows]:
+        answers = predict_jobs(predictor.with_pace(pace), jobs)
         metrics.count_batch([row for rows in answers for row in rows])
         return answers
 
     predict_jobs(predictor, [make_warm_up(predictor.manifest)])
     batcher, stamp = Batcher(predict, capacity), {"detector": content_hash, "version": __version__}
-    metrics = Metrics(stamp, lambda: batcher.n_waiting)
+    metrics = Metrics(
+        stamp, batcher.count_waiting, [200, 401, 499, *_REFUSALS], _list_labels(predictor)
+    )
     app = FastAPI(
         title="deadpan",
         version=__version__,
@@ -89,9 +91,8 @@ def _add_routes(
     )
     async def predict(question: Question, request: Request) -> Response:
         """Judge posts."""
-        if question.words and len(question.posts) > MAX_POSTS_WITH_WORDS:
-            limit = f"words are weighed for at most {MAX_POSTS_WITH_WORDS} posts a request."
-            raise HTTPException(413, f"{limit} Send fewer at a time.")
+        if excess := question.find_excess():
+            raise HTTPException(413, excess)
         try:
             job = Job.read(question, manifest)
         except DeadpanError as error:
@@ -110,7 +111,7 @@ def _add_routes(
         """Say what judges the posts."""
         return stamp | {
             "threshold": manifest.stacker.threshold,
-            "labels": [name_label(label, manifest.label_names) for label in (False, True)],
+            "labels": _list_labels(predictor),
             "languages": manifest.languages,
             "features": manifest.feature_columns or (),
         }
@@ -121,9 +122,13 @@ def _add_routes(
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
 
+def _list_labels(predictor: Predictor) -> list[str]:
+    return [str(name_label(label, predictor.manifest.label_names)) for label in (False, True)]
+
+
 async def _wait_for_rows(batcher: Batcher, job: Job, request: Request) -> Rows:
-    # The queue may have filled while the body arrived.
-    if batcher.is_full:
+    # The gate did not know the job's size.
+    if batcher.is_full(job.size):
         raise refuse_load()
     predicted = asyncio.wrap_future(batcher.submit(job))
     # After the body, the only thing to receive is that the client has left.

@@ -1,16 +1,21 @@
-"""One thread that predicts, and the queue before it. What waits together is run together."""
+"""One thread that predicts, and the queue before it.
 
-from collections import deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
-from itertools import groupby
-from threading import Condition, Thread
+Short requests that wait together are run together. A long one is run in turns, and before each
+turn it gives way to requests of at most half its size.
+"""
+
+import math
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future
 from typing import NamedTuple, Self
 
-from .jobs import Job, Rows
+from ...features.threads import Thread
+from ...pipeline.prediction.predictor import Pace
+from .jobs import Job, Rows, count_short_posts, split_by_size
 
-# Larger batches are hardly quicker for each post, and make the first in them wait longer.
-_BATCH_SIZE = 64
+# Longer turns are hardly quicker for each post, unless the machine is fit for a longer queue.
+_SHORTEST_TURN, _TURNS_A_QUEUE = 16, 16
 
 
 class _Entry(NamedTuple):
@@ -22,10 +27,10 @@ class _Entry(NamedTuple):
 class Batcher:
     """Runs `predict` on batches of jobs. It never waits for a batch to fill."""
 
-    def __init__(self, predict: Callable[[Sequence[Job]], list[Rows]], capacity: int) -> None:
-        self.capacity, self.n_waiting = capacity, 0
-        self._predict, self._queue, self._changed = predict, deque[_Entry](), Condition()
-        self._is_open, self._thread = True, Thread(target=self._work, name="judging")
+    def __init__(self, predict: Callable[[Sequence[Job], Pace], list[Rows]], capacity: int) -> None:
+        self._capacity, self._turn = capacity, max(capacity // _TURNS_A_QUEUE, _SHORTEST_TURN)
+        self._predict, self._queue, self._changed = predict, list[_Entry](), threading.Condition()
+        self._is_open, self._thread = True, threading.Thread(target=self._work, name="predicting")
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -33,59 +38,86 @@ class Batcher:
 
     def __exit__(self, *_: object) -> None:
         with self._changed:
-            for entry in self._queue:
-                entry.future.cancel()
             self._is_open = False
             self._changed.notify()
         self._thread.join()
 
-    @property
-    def is_full(self) -> bool:
-        """Until then a job of any size is let in, or small ones would keep large ones out."""
-        return self.n_waiting >= self.capacity
+    def count_waiting(self, below: float = math.inf) -> int:
+        """Add up the waiting jobs' sizes."""
+        with self._changed:
+            return sum(entry.size for entry in self._queue if entry.size < below)
+
+    def is_full(self, size: int = 1) -> bool:
+        """Neither a job's own size counts, nor jobs that would give way to it."""
+        return self.count_waiting(below=2 * max(size, self._turn)) >= self._capacity
 
     def submit(self, job: Job) -> Future[Rows]:
-        """Queue a job. One that is cancelled while it waits is never judged."""
+        """Queue a job. One that is cancelled leaves the queue, or gets no further turn."""
         entry = _Entry(job, job.size, Future())
         with self._changed:
             self._queue.append(entry)
-            self.n_waiting += entry.size
             self._changed.notify()
+        entry.future.add_done_callback(self._remove)
         return entry.future
 
-    def _work(self) -> None:
-        while batch := self._take():
-            batch.sort(key=lambda entry: entry.job.kind)
-            for _, alike in groupby(batch, lambda entry: entry.job.kind):
-                if wanted := [e for e in alike if e.future.set_running_or_notify_cancel()]:
-                    self._run(wanted)
-
-    def _take(self) -> list[_Entry]:
-        """Wait for jobs, and take the oldest. There are none once the batcher has closed."""
+    def _remove(self, future: Future[Rows]) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: self._queue or not self._is_open)
-            batch, size = [], 0
-            while self._queue and (not batch or size + self._queue[0].size <= _BATCH_SIZE):
-                batch.append(self._queue.popleft())
-                size += batch[-1].size
-            self.n_waiting -= size
-            return batch
+            self._queue = [entry for entry in self._queue if entry.future is not future]
+
+    def _work(self) -> None:
+        while self._is_open:
+            with self._changed:
+                self._changed.wait_for(lambda: self._queue or not self._is_open)
+            self._run_next(math.inf)
+
+    def _run_next(self, largest: float) -> int:
+        """Run the oldest job up to this size, with its like if they fit a turn. Give their size."""
+        batch, left, size = list[_Entry](), list[_Entry](), 0
+        with self._changed:
+            for entry in self._queue:
+                fits = not batch or (
+                    entry.job.kind == batch[0].job.kind and size + entry.size <= self._turn
+                )
+                if fits and entry.size <= largest:
+                    batch.append(entry)
+                    size += entry.size
+                else:
+                    left.append(entry)
+            self._queue = left
+        if batch:
+            self._run(batch)
+        return size
 
     def _run(self, batch: list[_Entry]) -> None:
         try:
-            answers = list(zip(batch, self._predict([entry.job for entry in batch]), strict=True))
+            answers = self._predict([entry.job for entry in batch], self._make_pace(batch))
         # A panic in a library written in Rust is no Exception, and must not end this thread.
         except BaseException as error:
-            if len(batch) == 1:
+            if len(batch) > 1:
+                # One by one, so that only the job at fault fails.
+                for entry in batch:
+                    self._run([entry])
+            elif batch[0].future.set_running_or_notify_cancel():
                 batch[0].future.set_exception(PredictionError(error))
-                return
-        else:
-            for entry, rows in answers:
-                entry.future.set_result(rows)
             return
-        # One by one, so that only the job at fault fails.
-        for entry in batch:
-            self._run([entry])
+        for entry, rows in zip(batch, answers, strict=True):
+            if entry.future.set_running_or_notify_cancel():
+                entry.future.set_result(rows)
+
+    def _make_pace(self, batch: list[_Entry]) -> Pace:
+        half, n_turns_owed = max(entry.size for entry in batch) // 2, 0
+
+        def take_turns(posts: Sequence[Thread]) -> Iterator[Sequence[Thread]]:
+            nonlocal n_turns_owed
+            for part in split_by_size(posts, count_short_posts, self._turn):
+                # After giving way for several turns, it gets about as many before it does again.
+                size = self._run_next(min(half, 2 * self._turn) if n_turns_owed > 0 else half)
+                n_turns_owed = max(n_turns_owed - 1, size // self._turn - 2)
+                if not self._is_open or all(entry.future.cancelled() for entry in batch):
+                    raise CancelledError
+                yield part
+
+        return take_turns
 
 
 class PredictionError(Exception):

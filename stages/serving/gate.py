@@ -80,12 +80,12 @@ class Gate:
         # Web pages can send other types to any address without the browser asking first.
         if headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
             raise HTTPException(415, "send JSON, with the header Content-Type: application/json.")
-        if self._batcher.is_full:
+        if self._batcher.is_full():
             raise refuse_load()
 
 
 def _limit_body(receive: Receive) -> Receive:
-    """A body that comes in chunks declares no length, and one that stalls would hold up a stop."""
+    """A body that comes in chunks declares no length, and one that stalls would keep its memory."""
     deadline: float | None = asyncio.get_running_loop().time() + BODY_SECONDS
     n_bytes = 0
 

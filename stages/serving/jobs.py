@@ -1,15 +1,17 @@
 """From requests to rows, by the steps of `deadpan predict`."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Self
 
-from ...features.chunks import split_chunks
 from ...features.errors import DeadpanError
 from ...features.reading.values import read_feature, read_text, read_turns
 from ...features.text.handcrafted import compute_own_features
 from ...features.threads import Thread
+from ...pipeline.params import MOST_SENTENCES, MOST_WORDS
 from ...pipeline.prediction.manifest import Manifest
 from ...pipeline.prediction.predictor import THREADS_AT_ONCE, Predictor
 from ...pipeline.prediction.rows import PredictionRow, make_rows
@@ -17,8 +19,8 @@ from ...pipeline.prediction.word_weights import MAX_RUNS
 from .schema import Post, Question
 
 Rows = list[PredictionRow]
-LETTERS_A_POST = 1000
-"""In the queue, a post counts once more for each time that it has this many characters."""
+_BYTES_A_POST = 100
+_SENTENCE_END = re.compile(r"[.!?]\s|[\n。！？]")
 
 
 @dataclass(frozen=True)
@@ -36,20 +38,45 @@ class Job:
             compute_own_features(threads, manifest.own_features)
         return cls(question, threads)
 
-    @property
+    @cached_property
     def size(self) -> int:
         """Estimate the work, in short posts."""
-        size = 0
-        for thread in self.threads:
-            n_letters = len(thread.response) + sum(map(len, thread.context))
-            n_trials = len(thread.response.split(maxsplit=MAX_RUNS)) if self.question.words else 0
-            size += (1 + n_letters // LETTERS_A_POST) * (1 + n_trials)
-        return max(size, 1)
+        return max(sum(map(self.estimate_work, self.threads)), 1)
 
     @property
     def kind(self) -> tuple[bool, bool]:
-        """Jobs of one kind are judged together, and the quicker kinds sort first."""
+        """Jobs of one kind can be run together."""
         return self.question.words, self.question.sentences
+
+    def estimate_work(self, thread: Thread) -> int:
+        """Count a post again for its sentences, and for each word that is left out in turn."""
+        size, n_words = count_short_posts(thread), len(thread.response.split(maxsplit=MAX_RUNS))
+        n_ends = len(_SENTENCE_END.findall(thread.response))
+        n_readings = 1 + n_words * self.question.words
+        if self.question.sentences or n_words > MOST_WORDS or n_ends >= MOST_SENTENCES:
+            return size * (n_readings + 1) + n_ends
+        return size * n_readings
+
+
+def count_short_posts(thread: Thread) -> int:
+    """Estimate the work of reading a thread once. Bytes tell its tokens better than letters do."""
+    text = "".join((thread.response, *thread.context))
+    return 1 + len(text.encode(errors="replace")) // _BYTES_A_POST
+
+
+def split_by_size(
+    threads: Iterable[Thread], measure: Callable[[Thread], int], most: int
+) -> Iterator[list[Thread]]:
+    """Cut threads into lists of at most this size. A larger thread goes alone."""
+    part, total = [], 0
+    for thread in threads:
+        if (size := measure(thread)) + total > most and part:
+            yield part
+            part, total = [], 0
+        part.append(thread)
+        total += size
+    if part:
+        yield part
 
 
 def _read_post(post: Post, number: int, manifest: Manifest) -> Thread:
@@ -79,11 +106,11 @@ def predict_jobs(predictor: Predictor, jobs: Sequence[Job]) -> list[Rows]:
 
 def _make_rows(predictor: Predictor, jobs: Sequence[Job]) -> Iterator[PredictionRow]:
     words, sentences = jobs[0].kind
-    chunks = list(split_chunks((thread for job in jobs for thread in job.threads), THREADS_AT_ONCE))
+    threads = (thread for job in jobs for thread in job.threads)
     posts = (post for job in jobs for post in job.question.posts)
     columns = (post.model_dump(exclude={"id"}, exclude_unset=True) for post in posts)
-    predicted = list(predictor.predict(chunks, with_sentences=sentences, obeys_marks=True))
-    for chunk, predictions in zip(chunks, predicted, strict=True):
+    for chunk in split_by_size(threads, jobs[0].estimate_work, THREADS_AT_ONCE):
+        (predictions,) = predictor.predict([chunk], with_sentences=sentences, obeys_marks=True)
         own = list(islice(columns, len(chunk)))
         yield from make_rows(
             predictor, chunk, predictions, own, words=words, sentences=sentences, explain=True

@@ -1,11 +1,17 @@
 """The socket, and the web server that answers on it."""
 
+import os
 import socket
+from threading import Timer
+from types import FrameType
 
 import uvicorn
 from fastapi import FastAPI
 
-from ...features.errors import DeadpanError
+from ...features.errors import DeadpanError, log
+
+STOP_SECONDS = 8
+"""What open requests get after a signal. Docker kills a process after ten seconds."""
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -38,7 +44,24 @@ def spell_url(claimed: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """uvicorn alone would wait for ever for a client that doesn't read its answer."""
+        timer = Timer(STOP_SECONDS, _give_up)
+        timer.daemon = True
+        timer.start()
+        super().handle_exit(sig, frame)
+
+
+def _give_up() -> None:
+    try:
+        log.warning(f"requests that were still open after {STOP_SECONDS} seconds were dropped.")
+    finally:
+        # Nothing is left to be saved, and an encoder at work can't be interrupted.
+        os._exit(0)
+
+
 def make_server(app: FastAPI) -> uvicorn.Server:
     """There is no log of requests, since a client may put a post into a URL."""
     config = uvicorn.Config(app, lifespan="off", ws="none", access_log=False, log_level="warning")
-    return uvicorn.Server(config)
+    return _Server(config)

@@ -1,5 +1,6 @@
 """What a request and an answer may hold. The OpenAPI description is made from these."""
 
+import re
 from typing import Annotated, Any, NotRequired
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -11,6 +12,9 @@ from ...pipeline.prediction.rows import PredictionRow
 MAX_BODY_BYTES = MAX_ROW_BYTES
 MAX_POSTS = 1000
 MAX_POSTS_WITH_WORDS = 16
+# Other requests wait while one post is cleaned, and hashtags take a hundred times as long as text.
+MAX_LETTERS, MAX_HASHTAG_LETTERS = 100_000, 2000
+_HASHTAG = re.compile(r"#(\w+)")
 
 
 class _Strict(BaseModel):
@@ -50,6 +54,23 @@ class Question(_Strict):
         default=False,
         description=f"Add each word's weight, for at most {MAX_POSTS_WITH_WORDS} posts.",
     )
+
+    def find_excess(self) -> str | None:
+        """Describe a limit that the request is over, and what to do."""
+        if self.words and len(self.posts) > MAX_POSTS_WITH_WORDS:
+            limit = f"words are weighed for at most {MAX_POSTS_WITH_WORDS} posts a request."
+            return f"{limit} Send fewer at a time."
+        for number, post in enumerate(self.posts, 1):
+            turns = [post.context] if isinstance(post.context, str) else post.context or []
+            text = " ".join([post.text, *turns])
+            if len(text) > MAX_LETTERS:
+                limit = f"{MAX_LETTERS:,} characters"
+            elif sum(map(len, set(_HASHTAG.findall(text)))) > MAX_HASHTAG_LETTERS:
+                limit = f"{MAX_HASHTAG_LETTERS:,} characters in different hashtags"
+            else:
+                continue
+            return f"post {number} and its context have over {limit}. Shorten them."
+        return None
 
 
 class Result(PredictionRow):

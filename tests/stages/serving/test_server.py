@@ -1,6 +1,9 @@
 import json
 import logging
+import shutil
 import socket
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -16,13 +19,15 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from deadpan.features.text.handcrafted import OwnFeature
+from deadpan.features.threads import Thread
 from deadpan.pipeline import __version__
 from deadpan.pipeline.prediction.predictor import Predictor
+from deadpan.stages.cli import serve as command
 from deadpan.stages.serving.app import open_app
-from deadpan.stages.serving.jobs import Job
+from deadpan.stages.serving.jobs import Job, count_short_posts
 from deadpan.stages.serving.listening import bind, make_server
 from deadpan.stages.serving.schema import Question
-from helpers import make_threads, refuse, succeed
+from helpers import environment, make_threads, refuse, succeed
 
 FORMATS = Path(__file__).parents[2] / "formats"
 DETECTOR, ENCODER = FORMATS / "v2" / "detector", str(FORMATS / "v1" / "encoder")
@@ -92,26 +97,33 @@ class Held:
     """A detector that stops at the post "hold" until told to go on, and fails on "secret"."""
 
     def __init__(self, predictor):
-        self.manifest, self._predict, self.batches = predictor.manifest, predictor.predict, []
-        self.obey_marks = predictor.obey_marks
-        self.is_holding, self.go_on = threading.Event(), threading.Event()
+        self.manifest, self.predict, self.batches = predictor.manifest, predictor.predict, []
+        self._predictor, self.is_holding, self.go_on = (
+            predictor,
+            threading.Event(),
+            threading.Event(),
+        )
 
-    def predict(self, chunks, **how):
-        self.batches.append(texts := [thread.response for chunk in chunks for thread in chunk])
-        if "hold" in texts:
-            self.is_holding.set()
-            assert self.go_on.wait(60)
-        if "secret" in texts:
-            raise RuntimeError(f"can't read {texts}")
-        return self._predict(chunks, **how)
+    def with_pace(self, pace):
+        def watch(threads):
+            for part in pace(threads):
+                self.batches.append(texts := [thread.response for thread in part])
+                if "hold" in texts:
+                    self.is_holding.set()
+                    assert self.go_on.wait(60)
+                if "secret" in texts:
+                    raise RuntimeError(f"can't read {texts}")
+                yield part
+
+        return self._predictor.with_pace(watch)
 
 
 @contextmanager
-def hold(predictor, capacity=512):
+def hold(predictor, capacity=512, posts=("hold",), **flags):
     """Yield a server that is busy with a request, and a pool from which to send more."""
     held = Held(predictor)
     with serve(held, capacity) as client, ThreadPoolExecutor(20) as pool:
-        first = pool.submit(client.predict, "hold")
+        first = pool.submit(client.predict, *posts, **flags)
         assert held.is_holding.wait(60)
         held.batches.clear()
         try:
@@ -176,6 +188,8 @@ def test_it_says_what_it_is_and_what_it_has_done(client, predictor):
         ("[" * 100_000, 400, "parsing"),
         (json.dumps({"posts": ["a"] * 1001}), 413, "at most 1000"),
         (json.dumps({"posts": ["a"] * 17, "words": True}), 413, "at most 16"),
+        (json.dumps({"posts": [{"text": "a", "context": "a" * 100_000}]}), 413, "100,000 char"),
+        (json.dumps({"posts": ["a", "".join(f"#a{n}" for n in range(600))]}), 413, "post 2 and"),
         (json.dumps({"posts": ["a" * 1_000_000]}), 413, "1,000,000 bytes"),
         ([b" " * 100_000] * 11, 413, "1,000,000 bytes"),
     ],
@@ -211,9 +225,9 @@ def test_waiting_requests_share_a_batch_and_each_gets_its_own_answer(predictor):
     threads = make_threads(24)
     (expected,) = predictor.predict([threads])
     posts = [{"id": t.id, "text": t.response, "context": t.context} for t in threads]
-    with hold(predictor) as (client, pool, held):
+    with hold(predictor, capacity=2048) as (client, pool, held):
         asked = [pool.submit(client.predict, *posts[n : n + 2]) for n in range(0, 24, 2)]
-        client.wait_for(24, "queue_posts")
+        client.wait_for(sum(map(count_short_posts, threads)), "queue_posts")
     rows = [row for request in asked for row in request.result()[1]["results"]]
     assert [len(batch) for batch in held.batches] == [24]
     assert [row["id"] for row in rows] == [thread.id for thread in threads]
@@ -224,7 +238,7 @@ def test_requests_that_wait_together_get_only_what_each_asked_for(predictor):
     flags = [{"words": True}, {}, {"sentences": True}, {"explain": True}]
     with hold(predictor) as (client, pool, _):
         asked = [pool.submit(client.predict, "bak", **own) for own in flags]
-        client.wait_for(5, "queue_posts")
+        client.wait_for(6, "queue_posts")
     added = {"words", "sentences", "explanation"}
     found = [request.result()[1]["results"][0].keys() & added for request in asked]
     assert found == [{"words"}, set(), {"sentences"}, {"explanation"}]
@@ -244,7 +258,7 @@ def test_a_request_that_fails_does_so_alone_and_is_not_logged(predictor, caplog)
 
 def test_a_full_queue_refuses_at_once_and_recovers(predictor):
     with hold(predictor, capacity=3) as (client, pool, held):
-        long = pool.submit(client.predict, "bak " * 600)
+        long = pool.submit(client.predict, "bak" * 70)
         client.wait_for(3, "queue_posts")
         assert client.predict("gak")[0] == 503
         assert client.headers["Retry-After"] == "1"
@@ -259,9 +273,114 @@ def test_a_request_whose_client_has_left_is_not_judged(predictor):
         client.wait_for(1, "queue_posts")
         connection.close()
         client.wait_for(1, "requests_total", status="499")
+        client.wait_for(0, "queue_posts")
         held.go_on.set()
         assert client.predict("bak")[0] == 200
     assert held.batches == [["bak"]]
+
+
+def write_sentences(n):
+    return " ".join(f"Great bak {number}." for number in range(n))
+
+
+@pytest.mark.parametrize(
+    ("posts", "flags"),
+    [
+        (["hold", *(f"bak {n}" for n in range(99))], {}),
+        (["hold", write_sentences(100)], {"sentences": True}),
+        (["hold", " ".join(f"b{n}" for n in range(20))], {"words": True}),
+    ],
+)
+def test_a_short_request_waits_for_one_turn_of_a_long_one(predictor, posts, flags):
+    with hold(predictor, 256, posts, **flags) as (client, pool, held):
+        short = pool.submit(client.predict, "gak")
+        client.wait_for(1, "queue_posts")
+    assert short.result()[0] == 200
+    assert held.batches[0] == ["gak"]
+    assert 1 < max(map(len, held.batches)) <= 16
+
+
+def test_turns_change_no_prediction(predictor):
+    threads = [*make_threads(5), Thread("a", write_sentences(8)), Thread("b", "")]
+    paced = predictor.with_pace(lambda threads: ([thread] for thread in threads))
+    (whole,), (parts,) = (p.predict([threads], with_sentences=True) for p in (predictor, paced))
+    assert parts.probabilities == pytest.approx(whole.probabilities, rel=0.01)
+    assert parts.notes == whole.notes
+    for name, column in whole.sentence_table.items():
+        assert parts.sentence_table[name] == pytest.approx(column, rel=0.01)
+
+
+def test_a_long_request_gets_turns_between_the_smaller_ones(predictor):
+    with hold(predictor, 256, ["hold", *["bak"] * 199]) as (client, pool, held):
+        for n in (1, 2):
+            pool.submit(client.predict, *["gak"] * 80)
+            client.wait_for(80 * n, "queue_posts")
+    assert "".join(batch[0][0] for batch in held.batches) == "gggggbbbbgggggbbbbbbbb"
+
+
+def test_long_requests_that_wait_keep_out_their_like_but_no_short_one(predictor):
+    with hold(predictor, capacity=3) as (client, pool, _):
+        pool.submit(client.predict, *["bak"] * 40)
+        client.wait_for(40, "queue_posts")
+        assert client.predict(*["bak"] * 30)[0] == 503
+        short = pool.submit(client.predict, "gak")
+        client.wait_for(41, "queue_posts")
+    assert short.result()[0] == 200
+
+
+def test_sentences_count_as_work(predictor):
+    # 299 bytes are three short posts. They are read whole, and again in 100 sentences.
+    assert Job.read(Question(posts=["a. " * 99 + "a."]), predictor.manifest).size == 3 + 3 + 99
+
+
+def test_a_running_request_gets_no_turn_after_its_client_has_left(predictor):
+    with serve(held := Held(predictor), 256) as client:
+        connection = client.send("POST", "/predict", json.dumps({"posts": ["hold"] * 100}))
+        assert held.is_holding.wait(60)
+        connection.close()
+        client.wait_for(1, "requests_total", status="499")
+        held.go_on.set()
+        assert client.predict(*["bak"] * 100)[0] == 200
+    assert sum(batch.count("hold") for batch in held.batches) == 16
+
+
+def test_counters_are_shown_before_their_first_use(predictor):
+    with serve(predictor) as client:
+        shown = client.ask("GET", "/metrics")[1]
+    for name in ('requests_total{status="500"}', 'posts_total{label="SARCASM"}', '{note="cut"}'):
+        assert f"{name} 0.0" in shown
+
+
+def test_a_served_export_outlasts_its_files_and_no_client_holds_up_its_stop(tmp_path):
+    folder = shutil.copytree(FORMATS / "export-1", tmp_path / "export")
+    program = (
+        "from deadpan.stages.serving import listening; listening.STOP_SECONDS = 0.5;"
+        "from deadpan.stages.cli import main; main()"
+    )
+    started = [sys.executable, "-c", program, "serve", "--model", folder, "--port", "0"]
+    with subprocess.Popen(started, env=environment(), stderr=subprocess.PIPE, text=True) as server:
+        try:
+            client = Client(int(server.stderr.readline().rpartition(":")[2]))
+            stalled = client.send("POST", "/predict", "{", JSON | {"Content-Length": 9})
+            before = client.predict("great bak", "sorry gak")
+            for path in folder.iterdir():
+                path.write_bytes(bytes(path.stat().st_size))
+            assert client.predict("great bak", "sorry gak") == before
+            assert before[0] == 200
+            server.terminate()
+            assert server.wait(60) == 0
+            assert "were dropped" in server.stderr.read()
+            stalled.close()
+        finally:
+            server.kill()
+
+
+def test_a_detector_that_is_replaced_while_it_loads_is_not_served(tmp_path, monkeypatch):
+    folder = shutil.copytree(FORMATS / "v1" / "detector", tmp_path / "detector")
+    monkeypatch.setattr(
+        command, "load_predictor", lambda _: shutil.copytree(DETECTOR, folder, dirs_exist_ok=True)
+    )
+    assert "replaced while it loaded" in refuse("serve", "--port", 0, "--model", folder)
 
 
 def test_a_stopped_server_finishes_its_open_requests(predictor):
