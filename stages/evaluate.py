@@ -12,7 +12,7 @@ from ..features.tables import read_table, write_csv
 from ..features.threads import name_label
 from ..pipeline.analysis.comparing.truth import name_test_rows
 from ..pipeline.analysis.report.findings import Run
-from ..pipeline.analysis.report.page import write_report
+from ..pipeline.analysis.report.rendering import write_report
 from ..pipeline.analysis.report.survey import survey_corpus
 from ..pipeline.heads.stacker import Stacker
 from ..pipeline.params import Params

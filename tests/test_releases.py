@@ -23,7 +23,7 @@ from deadpan.pipeline.labelling.label_files import read_labels_beside
 from deadpan.pipeline.params import Params
 from deadpan.pipeline.prediction.folder import find_detector, read_detector
 from deadpan.pipeline.prediction.migrations import migrate
-from deadpan.stages.cli.common.arguments import build_parser
+from deadpan.stages.cli import build_parser
 
 V1 = Path(__file__).parent / "formats" / "v1"
 V1_MEANS = [1.8251953125, 1.5341796875, 1.568359375]

@@ -23,20 +23,6 @@ from .site_formats.entries import match_site_format
 from .unpacking import STDIN, Unpacker
 
 Files = str | Path | Sequence[str | Path]
-__all__ = [
-    "STDIN",
-    "Files",
-    "Labels",
-    "Row",
-    "Source",
-    "open_source",
-    "read_named_threads",
-    "read_object_rows",
-    "read_objects",
-    "read_records",
-    "read_rows",
-    "read_threads",
-]
 
 
 @contextmanager

@@ -180,3 +180,27 @@ def parse_head(
         return options.bind(states[options.states])
     except DeadpanError as error:
         raise DeadpanError(f"{where}: {error}") from None
+
+
+class TextOptions(HeadOptions):
+    """For a head that reads only text. It still names a state set, as the head stage needs one."""
+
+    def bind(self, state_set: StateSet) -> Self:
+        if self.sides not in ((), ("response",)):
+            raise DeadpanError(f"{self.kind} reads the response's text alone. Remove sides.")
+        return self
+
+
+Text = TypeVar("Text", bound=TextOptions)
+
+
+class TextHead(Head[Text], Generic[Text]):
+    """A head that reads only the response's text, and keeps all that it learns in `arrays`."""
+
+    arrays: dict[str, np.ndarray]
+
+    def dump(self) -> dict[str, np.ndarray]:
+        return self.arrays
+
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self.arrays = dict(arrays)

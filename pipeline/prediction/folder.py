@@ -11,9 +11,17 @@ from ...features.encoding.checkpoint import advise_on_download, hash_commit
 from ...features.errors import DeadpanError, first_line
 from ...features.storage import cache_folder, hash_file, publish
 from ..shipped import DEFAULT, SHIPPED
-from . import exported
-from .exported import EXPORT, REQUIREMENTS, Export, ExportRecord
-from .manifest import FORMAT, FORMAT_VERSION, Manifest
+from .manifest import (
+    EXPORT,
+    EXPORT_FORMAT,
+    EXPORT_VERSION,
+    FORMAT,
+    FORMAT_VERSION,
+    REQUIREMENTS,
+    Export,
+    ExportRecord,
+    Manifest,
+)
 from .migrations import migrate
 
 MANIFEST, CHECKSUMS, CARD = "detector.json", "checksums.json", "README.md"
@@ -128,7 +136,7 @@ def verify_content(export: Export, name: str, content: bytes) -> None:
 
 def _read_export(folder: Path, checksums: dict[str, Any], manifest: Manifest) -> Export:
     path, content = folder / EXPORT, read_inside(folder, EXPORT)
-    _check_format(path, values := _parse(path, content), exported.FORMAT, exported.FORMAT_VERSION)
+    _check_format(path, values := _parse(path, content), EXPORT_FORMAT, EXPORT_VERSION)
     if checksums[EXPORT] != _checksum(EXPORT, content):
         raise refuse_damage(path, f"it does not match {CHECKSUMS}")
     record = ExportRecord.parse(values, str(path))

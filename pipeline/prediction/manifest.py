@@ -1,23 +1,30 @@
-"""What a detector records of its training."""
+"""What a detector records of its training and its posts, and what an export adds to that."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from ...features.encoding.state_set import StoredStateSet
 from ...features.errors import DeadpanError
 from ...features.settings import Name, Settings
-from ...features.text.cleaning import StoredCleaning
+from ...features.text.cleaning import StoredCleaning, clean_text
 from ...features.text.handcrafted import COLUMNS, OwnFeature
+from ...features.threads import Thread
 from ..fingerprints import is_own_kind
 from ..heads.stacker import Stacker
 from ..params import PredictParams
 
 FORMAT, FORMAT_VERSION = "deadpan-detector", 4
 Precision = Literal["float32", "float16", "bfloat16", "int8"]
+
+EXPORT_FORMAT, EXPORT_VERSION = "deadpan-export", 1
+EXPORT, REQUIREMENTS = "export.json", "requirements.txt"
+MODEL, MODEL_WEIGHTS, TOKENIZER = "model.onnx", "model.onnx_data", "tokenizer.json"
+ExportPrecision = Literal["float32", "int8"]
 
 
 class Start(Settings):
@@ -139,3 +146,56 @@ class Manifest(Settings):
                 changes = {"encoder": str(folder.resolve()), "revision": revision}
             states[name] = states[name].model_copy(update=changes)
         return self.model_copy(update={"states": states})
+
+
+def hash_response(cleaned: str) -> str:
+    """Name a cleaned response, whatever its case, spaces and punctuation."""
+    letters = "".join(filter(str.isalnum, cleaned.casefold())) or cleaned
+    return hashlib.sha256(letters.encode("utf-8", "surrogatepass")).hexdigest()[:10]
+
+
+def hash_posts(manifest: Manifest, threads: Sequence[Thread]) -> list[str]:
+    """Hash raw threads as `Manifest.learned` does."""
+    return [hash_response(clean_text(row.response, manifest.cleaning)) for row in threads]
+
+
+def find_learned(manifest: Manifest, threads: Sequence[Thread]) -> np.ndarray:
+    """Mark the raw threads that the detector learned from, in training or in adapting."""
+    if not (learned := set(manifest.learned)):
+        return np.zeros(len(threads), bool)
+    return np.array([name in learned for name in hash_posts(manifest, threads)], bool)
+
+
+class Framing(Settings):
+    """What framing needs to know, beyond the state set and the vocabulary."""
+
+    window: PositiveInt
+    separator: NonNegativeInt | None
+    mask: NonNegativeInt | None
+    uses_types: bool
+    post_processor: dict[str, Any]
+    """The encoder's own. That of tokenizer.json also adds the prompt, for other languages."""
+
+
+class ExportRecord(Settings):
+    """The content of export.json."""
+
+    format: str = EXPORT_FORMAT
+    format_version: int = EXPORT_VERSION
+    precision: ExportPrecision
+    framing: Framing
+    text_heads: tuple[Name, ...]
+    """The heads that read text, and so run outside the model."""
+
+
+class Export(NamedTuple):
+    """An export on disk. Its large files are verified when they are first used."""
+
+    folder: Path
+    record: ExportRecord
+    checksums: dict[str, str]
+
+
+def name_head(head: str) -> str:
+    """Name the model's output that holds a head's log-odds, or the input for a text head's."""
+    return f"head_{head}"

@@ -19,8 +19,8 @@ from ...features.states.arrays import HeldStates
 from ...features.threads import Thread
 from ..heads.inputs import Inputs
 from ..metrics.odds import expit
-from .exported import MODEL, MODEL_WEIGHTS, TOKENIZER, name_head
 from .folder import Contents, read_inside, refuse_damage, verify_content
+from .manifest import MODEL, MODEL_WEIGHTS, TOKENIZER, name_head
 from .runner import Framed, Outputs, restore_heads
 
 # So that a layer's intermediate results stay in the processor's cache.

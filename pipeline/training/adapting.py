@@ -18,8 +18,7 @@ from ..metrics.odds import expit
 from ..metrics.scores import score
 from ..metrics.wording import align, format_score
 from ..prediction.folder import Contents
-from ..prediction.learned import find_learned, hash_posts
-from ..prediction.manifest import Adaptation, Manifest, Start
+from ..prediction.manifest import Adaptation, Manifest, Start, find_learned, hash_posts
 from ..prediction.predictor import THREADS_AT_ONCE, Predictor
 from .correction import (
     AUC_TOLERANCE,

@@ -12,8 +12,7 @@ from ..heads.stacker import Stacker
 from ..params import Params
 from ..prediction.card import write_card
 from ..prediction.folder import Contents, find_detector, read_detector
-from ..prediction.learned import hash_response
-from ..prediction.manifest import Manifest
+from ..prediction.manifest import Manifest, hash_response
 from ..shipped import SHIPPED
 from .handcraft import list_keywords, name_features
 from .head import FittedHead

@@ -19,7 +19,7 @@ from ...pipeline.analysis.comparing.typesetting import flatten
 from ...pipeline.metrics.wording import align
 from ..workspace.finished import list_run_files, load_run
 from .common.flags import add_reading_flags, parse_reading
-from .common.table_files import add_output_flag, check_table_files, write_table_files
+from .common.output import add_output_flag, check_table_files, write_table_files
 
 _MAX_RESAMPLES = 100_000
 

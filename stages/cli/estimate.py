@@ -97,7 +97,7 @@ def run(args: Namespace) -> None:
     _report(whole, sampler.unused)
     with open_output(args.output) as file:
         if suffix == _HTML:
-            from ...pipeline.analysis.summary.page import write_summary
+            from ...pipeline.analysis.summary.charts import write_summary
 
             texts = [post.response for post in compress(sampler.posts, usable)]
             file.write(write_summary(summary, whole, texts, Path(source.name).name, args.every))
@@ -161,7 +161,7 @@ def _join(
     detector: "Manifest | None",
 ) -> Predicted:
     """Set beside each post's scores its label, its text's number, and whether it was learned."""
-    from ...pipeline.prediction.learned import find_learned
+    from ...pipeline.prediction.manifest import find_learned
 
     n_posts, threads = len(answers.probabilities), [row.thread for row in sample.values()]
     labels, texts = np.full(n_posts, np.nan), np.zeros(n_posts, int)

@@ -17,8 +17,7 @@ from ...pipeline.labelling.label_files import read_labels
 from ...pipeline.metrics.scores import score
 from ...pipeline.metrics.slices import find_slices
 from ...pipeline.metrics.wording import list_caveats
-from ...pipeline.prediction.learned import find_learned
-from ...pipeline.prediction.manifest import Manifest
+from ...pipeline.prediction.manifest import Manifest, find_learned
 from ...pipeline.training.splits.mixing import list_grades
 from .common.flags import FILE_HELP, add_detector_flags, add_reading_flags, add_threshold_flag
 from .common.predicting import predict_chunks, prepare_reading

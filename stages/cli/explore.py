@@ -24,7 +24,7 @@ from ...pipeline.labelling.label_files import (
 )
 from ...pipeline.prediction.folder import Contents, hash_detector
 from ..workspace import layout
-from ..workspace.format_version import open_workspace, read_format
+from ..workspace.layout import open_workspace, read_format
 from .common.flags import (
     FILE_HELP,
     add_detector_flags,

@@ -16,8 +16,7 @@ from ...features.storage import write_text
 from ...features.text.handcrafted import DEFAULT_KEYWORDS
 from ...pipeline.params import PARAMS, PRESETS, Params, drop_context, drop_parts, list_presets
 from ..workspace.editing import format_yaml, load_for_editing
-from ..workspace.format_version import STAGES, TEMPLATE
-from ..workspace.layout import OUTPUTS
+from ..workspace.layout import OUTPUTS, STAGES, TEMPLATE
 from ..workspace.own_files import refer
 from ..workspace.repository import ignore_posts, make_repository
 from .common.flags import add_reading_flags, parse_reading

@@ -1,16 +1,20 @@
 """`deadpan predict`: an output row for every input row."""
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
-from ...features.errors import DeadpanError, log
+from tqdm import tqdm
+
+from ...features.errors import DeadpanError, log, make_printable
 from ...features.reading.reader import STDIN, Row, open_source, read_objects, read_rows
 from ...features.tables import write_csv_rows
+from ...features.threads import Thread
 from ...pipeline.prediction.folder import hash_detector
 from ...pipeline.version import __version__
 from .common.flags import (
@@ -28,7 +32,13 @@ from .common.output import (
     open_output,
     write_parts,
 )
-from .common.predicting import add_bulk_flags, predict_rows, prepare_reading, print_words
+from .common.predicting import add_bulk_flags, predict_rows, prepare_reading
+
+# Backgrounds among a terminal's 256 colours, faint to strong: oranges, and blues.
+_TOWARDS, _AWAY = (223, 215, 208), (153, 117, 75)
+# In log-odds. Where no weight reaches it, none gets the strongest colour.
+_LEAST_SCALE = 0.25
+_N_LISTED, _MAX_LETTERS = 5, 30
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -104,7 +114,7 @@ def _predict(args: Namespace, read: Callable[[], Iterable[Row]]) -> int:
     if args.words and is_plain and sys.stdout.isatty():
         rows = list(read())
         predicted = chain.from_iterable(predict_rows(args, rows, n_rows, {}))
-        print_words((row.thread for row in rows), predicted)
+        _print_words((row.thread for row in rows), predicted)
         return n_rows
     added = list_added_fields(words=args.words, sentences=args.sentences)
     names = rename_columns([name for name in columns if name != "id" or not id_is_ours], added)
@@ -145,3 +155,38 @@ def _write_table(
         file.flush()
     if columns is None:
         write_csv_rows(file, [header], delimiter)
+
+
+def _print_words(threads: Iterable[Thread], rows: Iterable[Any]) -> None:
+    """Print each post with its words coloured. The figures say the same without colour."""
+    has_colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    for thread, row in zip(threads, rows, strict=True):
+        lines = [make_printable(f"{row['id']}: {_describe_verdict(thread, row)}")]
+        if row["label"] is not None:
+            lines += [_paint(row["words"], has_colour=has_colour), _list_largest(row["words"])]
+            if "explanation" in row:
+                lines.append(f"largest shares: {_list_largest(list(row['explanation'].items()))}")
+        tqdm.write("\n  ".join(lines))
+
+
+def _describe_verdict(thread: Thread, row: Mapping[str, Any]) -> str:
+    verdict = "no verdict" if row["label"] is None else f"{row['label']} {row['probability']:.3f}"
+    if thread.context and row["label"] is not None:
+        verdict += f" ({row['probability_without_context']:.3f} without the context)"
+    return f"{verdict} [{', '.join(row['notes'])}]" if row["notes"] else verdict
+
+
+def _paint(weights: list[tuple[str, float]], *, has_colour: bool) -> str:
+    scale, painted = max([_LEAST_SCALE, *(abs(weight) for _, weight in weights)]), []
+    for word, weight in weights:
+        text, strength = make_printable(word), round(len(_TOWARDS) * abs(weight) / scale)
+        if has_colour and strength:
+            background = (_TOWARDS if weight > 0 else _AWAY)[strength - 1]
+            text = f"\x1b[38;5;16;48;5;{background}m{text}\x1b[0m"
+        painted.append(text)
+    return " ".join(painted)
+
+
+def _list_largest(weights: list[tuple[str, float]]) -> str:
+    largest = sorted(weights, key=lambda pair: -abs(pair[1]))[:_N_LISTED]
+    return ", ".join(f"{make_printable(w[:_MAX_LETTERS])} {x:+z.2f}" for w, x in largest)

@@ -9,7 +9,7 @@ from ...features.reading.reader import open_source, read_rows
 from ...features.text.cleaning import Cleaning, clean_both, warn_of_odd_posts
 from ...features.text.handcrafted import COLUMNS, DEFAULT_KEYWORDS, compute_features, read_keywords
 from ...features.threads import name_label
-from ..workspace.format_version import open_workspace, read_format
+from ..workspace.layout import open_workspace, read_format
 from .common.flags import FILE_HELP, add_reading_flags, parse_reading
 from .common.output import format_line
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from ...features.errors import DeadpanError
 from ...pipeline.params import PARAMS, Params
 from .. import link
-from ..workspace.format_version import FormatError, open_workspace
+from ..workspace.layout import FormatError, open_workspace
 from ..workspace.own_files import find_left_behind
 from ..workspace.repository import restore_outputs
 

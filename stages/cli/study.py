@@ -18,9 +18,9 @@ from ...pipeline.analysis.studies.definition import (
 )
 from ...pipeline.params import Params
 from ..workspace import layout
-from ..workspace.format_version import open_workspace
+from ..workspace.layout import open_workspace
 from ..workspace.own_files import list_inputs
-from .common.table_files import CSV, add_output_flag, check_table_files, write_table_files
+from .common.output import CSV, add_output_flag, check_table_files, write_table_files
 
 
 def add_arguments(parser: ArgumentParser) -> None:

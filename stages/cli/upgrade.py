@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...features.errors import DeadpanError
 from ...pipeline.params import PARAMS
-from ..workspace.format_version import FORMAT, STAGES, read_format
+from ..workspace.layout import FORMAT, STAGES, read_format
 from ..workspace.upgrade import upgrade_workspace
 
 _NEXT = """

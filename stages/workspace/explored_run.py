@@ -13,10 +13,10 @@ from ...features.states.hdf5 import find_places, open_states
 from ...features.storage import read_json
 from ...features.tables import read_table
 from ...features.text.handcrafted import COLUMNS
-from ...pipeline.analysis.report.page import read_run_name
+from ...pipeline.analysis.report.rendering import read_run_name
 from ...pipeline.labelling.explorer.posts import Layers, Origin, Posts, list_corrections
 from . import layout
-from .format_version import open_workspace
+from .layout import open_workspace
 from .loading import load_folds, load_heads, load_raw_rows, name_run
 
 

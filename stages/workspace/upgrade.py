@@ -17,8 +17,7 @@ from ...features.threads import name_label
 from ...pipeline.params import PARAMS, find_retired
 from .editing import format_yaml, load_for_editing
 from .finished import read_raw_rows
-from .format_version import FORMAT, STAGES, TEMPLATE
-from .layout import OUTPUTS
+from .layout import FORMAT, OUTPUTS, STAGES, TEMPLATE
 from .own_files import refer
 from .repository import are_outputs_in_git, ignore_posts
 

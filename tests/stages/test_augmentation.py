@@ -7,7 +7,7 @@ from deadpan.features import open_states
 from deadpan.features.corpora.corpus import Corpus
 from deadpan.features.threads import Thread
 from deadpan.pipeline.prediction.folder import read_detector
-from deadpan.pipeline.prediction.learned import hash_response
+from deadpan.pipeline.prediction.manifest import hash_response
 from helpers import (
     edit_params,
     make_threads,

@@ -9,7 +9,7 @@ import pytest
 
 from deadpan.pipeline import Detector
 from deadpan.pipeline.params import PRESETS, LongPosts, Params, PredictParams, read_yaml
-from deadpan.stages.cli.common.arguments import COMMANDS, build_parser
+from deadpan.stages.cli import COMMANDS, build_parser
 from helpers import make_threads, refuse, succeed, write_posts
 
 

@@ -13,7 +13,7 @@ from huggingface_hub import constants
 
 from deadpan.pipeline import Detector, __version__
 from deadpan.pipeline.prediction.folder import find_detector, hash_detector, read_detector
-from deadpan.stages.cli.common.arguments import build_parser
+from deadpan.stages.cli import build_parser
 from helpers import environment, make_threads, refuse, run, succeed
 from hub import Hub
 

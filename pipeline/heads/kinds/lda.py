@@ -8,9 +8,9 @@ from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 
+from ..contract import TextHead, TextOptions
 from ..folds import Folds
 from ..inputs import Inputs
-from ..lexical import TextHead, TextOptions
 
 # Hashed, so that a detector holds none of its training text.
 _WORDS = HashingVectorizer(stop_words="english", n_features=2**18, alternate_sign=False)

@@ -10,9 +10,9 @@ import mmh3
 import numpy as np
 from pydantic import Field, PositiveFloat
 
+from ..contract import TextHead, TextOptions
 from ..folds import Folds
 from ..inputs import Inputs
-from ..lexical import TextHead, TextOptions
 
 _LONGEST = 5000
 _WORD = re.compile(r"\w+|[^\w\s]")

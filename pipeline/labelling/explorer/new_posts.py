@@ -16,7 +16,7 @@ from ....features.states.extraction import extract
 from ....features.states.hdf5 import open_states
 from ....features.text.handcrafted import COLUMNS
 from ....features.threads import Thread
-from ...prediction.learned import find_learned
+from ...prediction.manifest import find_learned
 from ...prediction.predictor import THREADS_AT_ONCE, Predictor
 from .posts import NEW, Layers, Origin, Posts, draw_rows
 

@@ -11,7 +11,7 @@ from typing import Any
 import jinja2
 from plotly.offline import get_plotlyjs
 
-from ...analysis.report.page import MATCHING
+from ...analysis.report.rendering import MATCHING
 
 PARTS = Path(__file__).parent / "data"
 # They become one module, in this order.

@@ -16,9 +16,16 @@ from ....features.errors import DeadpanError
 from ....features.storage import publish
 from ....features.threads import Thread
 from ...metrics.odds import expit, to_logits
-from ..exported import EXPORT, REQUIREMENTS, TOKENIZER, ExportRecord, Precision, name_head
 from ..folder import CARD, Contents, add_checksums, check_replaceable, write_detector
-from ..manifest import Manifest
+from ..manifest import (
+    EXPORT,
+    REQUIREMENTS,
+    TOKENIZER,
+    ExportPrecision,
+    ExportRecord,
+    Manifest,
+    name_head,
+)
 from ..onnx_runner import OnnxRunner
 from ..predictor import Predictor
 from .head_networks import TEXT_KINDS, check_heads
@@ -197,7 +204,7 @@ def check_exportable(manifest: Manifest) -> None:
 
 
 def export_detector(
-    predictor: Predictor, folder: Path, precision: Precision
+    predictor: Predictor, folder: Path, precision: ExportPrecision
 ) -> tuple[int, Difference]:
     """Write an export if it passes its check, and return what `check_export` found."""
     predictor.require_original("exporting")

@@ -16,8 +16,7 @@ from ....features.encoding.forward.packed import PackedPass
 from ....features.encoding.forward.weights import Weights
 from ...heads.stacker import TIE
 from ...metrics.odds import to_logits
-from ..exported import MODEL, MODEL_WEIGHTS, Precision, name_head
-from ..manifest import Manifest
+from ..manifest import MODEL, MODEL_WEIGHTS, ExportPrecision, Manifest, name_head
 from ..torch_runner import TorchRunner
 from .encoder_layers import LayerWriter
 from .graph import FLOAT, Graph
@@ -27,7 +26,7 @@ from .token_ids import Template, write_inputs
 
 @torch.no_grad()
 def write_model(
-    folder: Path, runner: TorchRunner, template: Template, precision: Precision
+    folder: Path, runner: TorchRunner, template: Template, precision: ExportPrecision
 ) -> None:
     """Write the model and its weights."""
     with (folder / MODEL_WEIGHTS).open("wb") as file:
@@ -38,7 +37,7 @@ def write_model(
 
 class _ModelWriter:
     def __init__(
-        self, graph: Graph, runner: TorchRunner, template: Template, precision: Precision
+        self, graph: Graph, runner: TorchRunner, template: Template, precision: ExportPrecision
     ) -> None:
         (self.engine,) = runner.engines.values()
         self.graph, self.runner, self.in_int8 = graph, runner, precision == "int8"

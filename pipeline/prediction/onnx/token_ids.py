@@ -8,7 +8,7 @@ import numpy as np
 from ....features.encoding.engine import Engine
 from ....features.errors import DeadpanError
 from ....features.threads import Thread
-from ..exported import Framing
+from ..manifest import Framing
 from .graph import BOOL, INT64, Graph
 
 

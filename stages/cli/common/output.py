@@ -1,4 +1,4 @@
-"""Where output goes, and in which format: `--output`, or the numbered files of `--parts`."""
+"""Where output goes, and in which format: `--output`, a table's files, or those of `--parts`."""
 
 import errno
 import json
@@ -6,6 +6,7 @@ import math
 import os
 import shutil
 import sys
+from argparse import ArgumentParser
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain, groupby
@@ -15,6 +16,9 @@ from typing import Any, TextIO, TypeVar
 from ....features.errors import DeadpanError
 from ....features.reading.reader import STDIN
 from ....features.storage import PARTIAL, publish, remove
+from ....features.tables import write_csv_rows
+from ....pipeline.analysis.comparing.figures import Row
+from ....pipeline.analysis.comparing.typesetting import Table, format_latex, format_markdown
 
 DELIMITERS = {"csv": ",", "tsv": "\t"}
 _FORMATS = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv"}
@@ -29,6 +33,8 @@ _ESCAPES = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x20
 Chunk = TypeVar("Chunk")
 KEPT, SUCCESS = ".verdicts", "_SUCCESS"
 CHUNKS_A_PART = 20
+CSV = ".csv"
+_MARKUPS = {".md": format_markdown, ".tex": format_latex}
 
 
 def choose_format(path: Path | None, flag: str | None) -> str:
@@ -133,3 +139,38 @@ def _clear(folder: Path) -> None:
     for pattern in (SUCCESS, f"{part}.jsonl", f"{part}.[ct]sv", f".{part}.*{PARTIAL}"):
         for path in folder.glob(pattern):
             remove(path)
+
+
+def add_output_flag(parser: ArgumentParser, default: str = "") -> None:
+    """Declare `--output`, which may be repeated."""
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        action="append",
+        metavar="FILE",
+        help=f"a .csv file for every figure, or .md or .tex for a table; repeatable{default}",
+    )
+
+
+def check_table_files(paths: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Refuse an unknown format, or a path that would cost the user an input."""
+    given = [str(path) for path in inputs]
+    for path in paths:
+        if path.is_dir() or path.suffix.lower() not in (CSV, *_MARKUPS):
+            raise DeadpanError(
+                f"--output is {path}. Give the path of a .csv file, a .md file or a .tex file."
+            )
+        check_output(path, given)
+
+
+def write_table_files(
+    paths: Iterable[Path], columns: Sequence[str], rows: Sequence[Row], tables: Sequence[Table]
+) -> None:
+    """Write the rows as CSV, or the tables as markup, by each file's extension."""
+    for path in paths:
+        with open_output(path) as file:
+            if markup := _MARKUPS.get(path.suffix.lower()):
+                file.write(markup(tables))
+            else:
+                write_csv_rows(file, [columns, *([row.get(c) for c in columns] for row in rows)])

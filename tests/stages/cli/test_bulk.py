@@ -17,7 +17,7 @@ THREADS[77] = replace(THREADS[77], response="sorry " * 99)
 @pytest.fixture
 def command(workspace, tmp_path, monkeypatch):
     """Predict 13 chunks, which make 4 parts."""
-    monkeypatch.setattr(predictor, "THREADS_AT_ONCE", 8)
+    monkeypatch.setattr(bulk, "THREADS_AT_ONCE", 8)
     monkeypatch.setattr("deadpan.stages.cli.common.output.CHUNKS_A_PART", 4)
     (tmp_path / "posts").mkdir()
     write_posts(tmp_path / "posts" / "a.csv", THREADS[:45])
@@ -31,7 +31,9 @@ def predicted(monkeypatch):
     sizes, prepare = [], predictor.Predictor._prepare
 
     def count(self, threads):
-        sizes.append(len(threads))
+        # A long post's sentences have no ids.
+        if threads[0].id:
+            sizes.append(len(threads))
         return prepare(self, threads)
 
     monkeypatch.setattr(predictor.Predictor, "_prepare", count)

@@ -57,7 +57,7 @@ def test_reading_one_post_imports_no_library_of_tables(tmp_path):
 
 
 def test_predict_gives_a_row_for_every_row_in_order(model, workspace, monkeypatch):
-    monkeypatch.setattr("deadpan.pipeline.prediction.predictor.THREADS_AT_ONCE", 64)
+    monkeypatch.setattr("deadpan.pipeline.prediction.bulk.THREADS_AT_ONCE", 64)
     rows = lines(succeed("predict", workspace / "test.csv", *model))
     expected = read_csv(workspace / "outputs/predictions.csv")
     assert [row["id"] for row in rows] == [row["id"] for row in expected]

@@ -12,7 +12,7 @@ from deadpan.features.storage import cache_folder
 from deadpan.features.tables import write_csv
 from deadpan.pipeline import Detector
 from deadpan.pipeline.params import read_yaml
-from deadpan.stages.workspace.format_version import TEMPLATE
+from deadpan.stages.workspace.layout import TEMPLATE
 from helpers import deadpan, edit_params, read_csv, refuse, run_stages, succeed
 
 V1 = Path(__file__).parents[2] / "formats" / "v1"

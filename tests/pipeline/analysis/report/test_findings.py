@@ -10,8 +10,11 @@ from deadpan.features.corpora.corpus import Corpus
 from deadpan.features.text.handcrafted import COLUMNS
 from deadpan.features.threads import Thread
 from deadpan.pipeline.analysis.report.ablation import ablate
-from deadpan.pipeline.analysis.report.findings import bin_probabilities, list_mistakes
-from deadpan.pipeline.analysis.report.published import list_published
+from deadpan.pipeline.analysis.report.findings import (
+    bin_probabilities,
+    list_mistakes,
+    list_published,
+)
 from deadpan.pipeline.analysis.report.survey import (
     find_giveaways,
     find_shortcut,

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..report.page import TEMPLATES, render_page
+from ..report.rendering import TEMPLATES, render_page
 from .grouping import split_posts
 from .shares import FEWEST_LABELS
 from .table import Summary
