@@ -75,7 +75,8 @@ class SplitParams(Settings):
     folds: int = Field(default=5, ge=3)
     halves: bool = False
     by: Literal["group", "corpus"] = "group"
-    seed: Seed | None = None
+    seed: Seed = 0
+    """Draws the held-out rows and the folds, which the seed of training leaves alone."""
 
 
 class ThresholdParams(Settings):
@@ -132,11 +133,6 @@ class Params(Settings):
     evaluate: EvaluateParams = EvaluateParams()
     predict: PredictParams = Field(default=PredictParams(), validate_default=True)
     compute: Compute = Compute()
-
-    @property
-    def split_seed(self) -> int:
-        """The seed of the held-out rows and the folds, which is training's unless set apart."""
-        return self.seed if self.split.seed is None else self.split.seed
 
     @model_validator(mode="before")
     @classmethod

@@ -73,7 +73,7 @@ def run(params: Params) -> None:
     name = name_test_rows(replace(row, label=x) for row, x in tested) if test_labels else None
     write_json(layout.SUMMARY, summarize(metrics) | ({TEST_ROWS: name} if name else {}))
     print(format_scores(metrics), flush=True)
-    warn_of_other_rows(name, params, known)
+    warn_of_other_rows(name, known)
     known.save()
 
 

@@ -92,7 +92,6 @@ def _describe(params: Params, stage: str, name: str, hashes: Hashes) -> str:
         kinds = [file for file in list_installed_files() if file.suffix == ".py"]
     # A file counts by its name and content, wherever it lies.
     values = change_paths(params, lambda path: Path(path).name)
-    values["split"]["seed"] = params.split_seed
     reads = [param.format(name=name, states=head.get("states")) for param in READS[stage]]
     content = {
         "code": hashes.hash_code(f"stages.{stage}", *kinds),

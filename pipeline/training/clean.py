@@ -72,7 +72,7 @@ def choose_rows(natural: Corpus, params: Params, *, holds_out: bool = True) -> C
     rows = natural.own().threads
     is_test = np.arange(len(rows)) >= len(natural.train)
     if holds_out:
-        held_out = choose_test_rows(natural, params.corpus, params.split_seed)
+        held_out = choose_test_rows(natural, params.corpus, params.split.seed)
         is_test[: len(held_out)] = held_out
     train, test = (np.flatnonzero(mask).tolist() for mask in (~is_test, is_test))
     kept, report = drop_duplicates(Corpus([rows[n] for n in train], [rows[n] for n in test]))

@@ -46,8 +46,8 @@ def run(args: Namespace) -> None:
             "to bring an old one up to date, run `deadpan upgrade` in it."
         )
     values = load_for_editing(PRESETS / f"{args.preset}.yaml")
-    # Not in the presets, since in `Detector.fit` a `seed` has always dealt the folds too.
-    values["split"].insert(0, "seed", values["seed"], "draws the test rows and the folds")
+    # `dvc exp run -S` changes only a param that is written down.
+    values["split"].insert(0, "seed", 0, "draws the test rows and the folds")
     if args.train or args.corpus:
         drop_parts(values)
         values["corpus"]["name"] = args.corpus or "files"

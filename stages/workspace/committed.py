@@ -9,7 +9,6 @@ from ruamel.yaml import YAML, YAMLError
 
 from ...features.errors import log
 from ...features.storage import read_json
-from ...pipeline.params import Params
 from . import layout
 from .memo import Memo
 
@@ -17,18 +16,16 @@ TEST_ROWS = "test_rows"
 """The summary's key for the name of the test rows."""
 
 
-def warn_of_other_rows(name: str | None, params: Params, known: Memo) -> None:
+def warn_of_other_rows(name: str | None, known: Memo) -> None:
     """Warn if the committed run's summary names other test rows."""
     if not (md5 := _find_committed_summary()):
         return
     committed = known.recall(["committed rows", md5], lambda: _read_name(md5))
     if committed not in (None, name):
-        advice = "The test rows follow corpus, and if they are held out, also split and clean."
-        if params.split.seed is None:
-            advice += " Until you set split.seed, seed draws the test rows too."
         log.warning(
             f"this run's test rows ({name or 'none'}) are not those of the committed run "
-            f"({committed}), so their test scores can't be compared. {advice}"
+            f"({committed}), so their test scores can't be compared. The test rows follow "
+            "corpus, and if they are held out, also split and clean."
         )
 
 

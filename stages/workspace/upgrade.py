@@ -44,7 +44,8 @@ def upgrade_workspace(folder: Path, found: int) -> Iterator[str]:
     if found == 1:
         changes += _shorten_paths(values, folder)
     if found < FORMAT:
-        changes += [*_strip_label_tags(values), *_name_corrected_posts(values, folder)]
+        changes += [*_keep_split(values), *_strip_label_tags(values)]
+        changes += _name_corrected_posts(values, folder)
     if changes:
         copy = _keep_copy(folder / PARAMS)
         write_text((folder / PARAMS).resolve(), format_yaml(values))
@@ -61,6 +62,14 @@ def _remove_retired(values: Any) -> Iterator[str]:
         if key in entry:
             OrderedDict.__delitem__(entry, key)
         yield f"removed {param}, so {_NEWEST[param.partition('.')[0]]}"
+
+
+def _keep_split(values: Any) -> Iterator[str]:
+    """Where the split had no seed of its own, it took that of training."""
+    split, seed = values.get("split") or {}, values.get("seed", 0)
+    if isinstance(split, dict) and split.get("seed") is None and (seed or "seed" in split):
+        split["seed"], values["split"] = seed, split
+        yield f"set split.seed to {seed}, since seed no longer draws the test rows and the folds"
 
 
 def _strip_label_tags(values: Any) -> Iterator[str]:

@@ -29,7 +29,7 @@ def fit(threads, encoder, **sections):
 
 
 def test_tags_in_the_training_posts_change_no_score(encoders, tmp_path):
-    train, test = make_threads(90, noise=0.2), make_threads(60, seed=1, noise=0.2)
+    train, test = make_threads(240, noise=0.15), make_threads(100, seed=1, noise=0.15)
     plain, tagged = fit(train, encoders["roberta"]), fit(tag(train), encoders["roberta"])
     assert tagged.scores == plain.scores
     posts = [{"text": t.response, "context": t.context} for t in test]
@@ -42,10 +42,10 @@ def test_tags_in_the_training_posts_change_no_score(encoders, tmp_path):
         for rows in (test, tag(test))
     )
     assert first == second
+    assert json.loads(first)["f1"] > 0.7
 
     kept = fit(tag(train), encoders["roberta"], clean={"strip_label_tags": False})
     assert kept.scores["f1"] > plain.scores["f1"] + 0.1
-    print(plain.scores["f1"], tagged.scores["f1"], kept.scores["f1"], first)
 
 
 def test_a_trained_detector_reads_all_of_a_long_post_and_counts_a_mark(encoders):

@@ -87,6 +87,9 @@ def test_a_param_or_a_file_reruns_the_stages_that_read_it(folder, tmp_path, monk
     assert link() == {*HEADS, "evaluate"}
     with edit_params(folder) as params:
         del params["split"]["seed"]
+    assert link() == set()
+    with edit_params(folder) as params:
+        params["split"]["seed"] = 1
     assert link() == {"clean", "split"}
     for path, expected in {
         "train.csv": {"fetch"},

@@ -21,7 +21,7 @@ def set_seeds(training, split):
         params["seed"], params["split"]["seed"] = training, split
 
 
-def test_the_splits_seed_alone_draws_the_rows_and_without_it_the_seed_does(folder):
+def test_the_splits_seed_alone_draws_the_rows(folder):
     def draw(training, split):
         set_seeds(training, split)
         for stage in ("link", "fetch", "clean", "split"):
@@ -31,10 +31,9 @@ def test_the_splits_seed_alone_draws_the_rows_and_without_it_the_seed_does(folde
 
     with edit_params(".") as params:
         params["split"]["halves"] = True
-    first, other = draw(0, None), draw(1, None)
+    first, other = draw(0, 0), draw(0, 1)
     assert all(a != b for a, b in zip(first, other, strict=True))
     assert draw(1, 0) == first
-    assert draw(0, 1) == other
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -60,13 +59,11 @@ def test_a_run_warns_if_its_test_rows_are_not_the_committed_runs(folder, monkeyp
     run(
         folder, "git", "-c", "user.name=test", "-c", "user.email=a@example.org", "commit", "-m", "A"
     )
-    # A new workspace has a seed for its split.
     with edit_params(".") as params:
         params["seed"] = 1
     name, messages = repro()
     assert name == first
     assert "committed run" not in messages
-    set_seeds(1, None)
+    set_seeds(1, 1)
     name, messages = repro()
     assert f"test rows ({name}) are not those of the committed run ({first})" in messages
-    assert "Until you set split.seed" in messages

@@ -171,7 +171,7 @@ def add_extra_rows(
 def assign_folds(corpus: Corpus, labels: np.ndarray, params: Params) -> Folds:
     """Make the training rows' folds, which extra rows and corrections never change."""
     first = _undo_corrections(corpus, labels)
-    folds = assign_rows(corpus.train, first, params.corpus, params.split, params.split_seed)
+    folds = assign_rows(corpus.train, first, params.corpus, params.split, params.split.seed)
     corrected = labels[: len(corpus.train)]
     _require_spread(folds.folds, corrected)
     return replace(Folds.of(corrected, folds.groups, folds.folds), parts=folds.parts)
@@ -200,7 +200,7 @@ def assign_roles(
     folds = replace(folds, weights=weights[:n_train])
     if params.split.halves:
         first = replace(folds, labels=_undo_corrections(corpus, labels))
-        folds = replace(halve(first, params.split_seed), labels=folds.labels)
+        folds = replace(halve(first, params.split.seed), labels=folds.labels)
     if not corpus.extra:
         return folds
     groups = group_rows(rows, params.corpus)

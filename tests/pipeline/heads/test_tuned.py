@@ -117,6 +117,9 @@ def test_a_head_starts_from_a_shipped_detector_and_its_scores_are_marked(shipped
     assert "cross-validated scores are too high" in card
     assert "40 of their 40 rows" in card
     assert len(read_detector(tmp_path / "started").manifest.learned) == 120
+    (tmp_path / "tiny-1").rename(tmp_path / "gone")
+    found = Detector.load(tmp_path / "started").predict_proba(posts[:3])
+    np.testing.assert_allclose(found, started.predict_proba(posts[:3]), atol=1e-6)
 
 
 def test_a_start_may_gain_adapters_on_lower_layers(encoders, tmp_path, monkeypatch):

@@ -80,10 +80,10 @@ def test_a_later_release_keeps_its_outputs_corrections_and_cache(release, tmp_pa
     monkeypatch.chdir(folder := project / "workspace")
     before, shards = read_all(folder / "outputs"), set(cache_folder().rglob("*.safetensors"))
     assert "Run `deadpan upgrade`" in refuse("stage", "link")
-    succeed("compare", folder)
+    succeed("compare", folder, folder / "outputs" / "predictions.csv", "--resamples", 100)
 
     said = succeed("upgrade")
-    assert "removed clean.version" in said
+    assert ("removed clean.version" in said) == (release == "v3")
     assert "set clean.strip_label_tags to true" in said
     assert "you had edited" not in said
     assert read_all(folder / "outputs") == before
@@ -145,6 +145,16 @@ def test_params_in_other_styles_lose_their_versions(old):
     params = read_yaml(old / "params.yaml")
     assert params["split"] == {}
     assert params["states"] == {"a": {"encoder": "x"}, "b": {"encoder": "x", "view": "response"}}
+
+
+@pytest.mark.parametrize(
+    ("split", "expected"), [(None, 7), ({"seed": None}, 7), ({"folds": 3}, 7), ({"seed": 0}, 0)]
+)
+def test_the_split_keeps_the_seed_that_drew_it(old, split, expected):
+    with edit_params(old) as params:
+        params["seed"], params["split"] = 7, split
+    succeed("upgrade")
+    assert read_yaml(old / "params.yaml")["split"]["seed"] == expected
 
 
 def test_a_retired_param_is_refused_until_upgrade_removes_it(old):
