@@ -22,10 +22,10 @@ from ..pipeline.training.evaluate import Evaluation, group_test_rows, make_evalu
 from ..pipeline.training.head import FittedHead
 from ..pipeline.training.stacking import Stacked
 from .workspace import layout
-from .workspace.committed import TEST_ROWS, warn_of_other_rows
 from .workspace.loading import load_heads, load_raw_rows, load_training_data, name_run
 from .workspace.memo import Results
 from .workspace.plots import write_plots
+from .workspace.repository import TEST_ROWS, warn_of_other_rows
 from .workspace.summary import format_scores, summarize
 
 
