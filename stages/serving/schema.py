@@ -13,7 +13,7 @@ MAX_BODY_BYTES = MAX_ROW_BYTES
 MAX_POSTS = 1000
 MAX_POSTS_WITH_WORDS = 16
 # Other requests wait while one post is cleaned, and hashtags take a hundred times as long as text.
-MAX_LETTERS, MAX_HASHTAG_LETTERS = 100_000, 2000
+MAX_LETTERS, MAX_HASHTAG_LETTERS = 100_000, 1000
 _HASHTAG = re.compile(r"#(\w+)")
 
 
