@@ -1,12 +1,12 @@
-"""Choose and check a detector's rule for long posts.
+"""Choose a detector's rule for long posts, and check it on other comments.
 
-    python benchmarks/long_posts.py score DETECTOR SCORES.json    judge each post and sentence once
-    python benchmarks/long_posts.py choose SCORES.json OUT.csv    choose a rule, and cross-validate
+    python benchmarks/long_posts.py score DETECTOR SCORES.json   predict each post and sentence once
+    python benchmarks/long_posts.py choose SCORES.json OUT.csv   choose a rule, and check it
 
-The real posts are long comments from Wikipedia's talk pages that the teacher graded 0 to 2. No
-detector learns from them. None is over 81 words, so longer posts are made by joining several.
-`data/long_posts.tsv` is model-written and model-labelled: tickets, reviews, and single sarcastic
-sentences, each of which is also set among seven plain ones.
+The rule is chosen on civil comments from the training issues of `github-comments` that the detector
+has not learned, and checked on those of the test issues. `data/long_posts.tsv` is model-written and
+model-labelled: reviews, and sarcastic sentences, each of which is also set among plain ones. The
+odd rows of each kind help to choose, and the even ones check.
 """
 
 import csv
@@ -14,81 +14,104 @@ import json
 import random
 import sys
 from collections.abc import Sequence
-from itertools import product
+from itertools import compress, product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from deadpan.features.chunks import split_chunks
-from deadpan.features.corpora.sources.forums import read_talk
-from deadpan.features.corpora.sources.graded import add_grades
+from deadpan.features.corpora.assembly import sample_threads
+from deadpan.features.corpora.sources.forums import read_github
 from deadpan.features.tables import write_csv
 from deadpan.features.text.sentences import find_sentences
 from deadpan.features.threads import Thread
 from deadpan.pipeline.metrics.odds import to_logits
-from deadpan.pipeline.params import MOST_WORDS, LongPosts
+from deadpan.pipeline.params import MOST_SENTENCES, MOST_WORDS, LongPosts
+from deadpan.pipeline.prediction.manifest import Manifest, find_learned
+from deadpan.pipeline.prediction.predictor import Predictor
 
-N_REAL, JOINED, MOST_FLAGGED = 300, (2, 4, 8, 16), 0.1
-SINCERE = ("real", "sincere")
+N_SHORT, N_LONG, LONGEST, N_PLAIN = 400, 200, 300, 5
+SHORT, LONG, JOINED = "civil, short", "civil, over 50 words", "civil, four long ones joined"
+AMONG, IRONIC, SINCERE = "sarcastic sentence among plain ones", "ironic_review", "sincere_review"
 Post = dict[str, Any]
 Scores = dict[str, list[Post]]
 
 
-def list_posts() -> dict[str, list[str]]:
-    """Give the texts of each kind."""
-    posts: dict[str, list[str]] = {}
+def pick_comments(rows: Sequence[Thread], manifest: Manifest) -> dict[str, list[str]]:
+    """Draw short and long civil comments, of which the detector has learned no sentence."""
+    posts: dict[str, list[str]] = {SHORT: [], LONG: []}
+    civil = [Thread(row.id, row.response) for row in rows if row.label is False]
+    for row in sample_threads(civil, 3000, is_even=False):
+        sentences = [Thread("", sentence.text) for sentence in find_sentences(row.response)]
+        n_words = sum(len(sentence.response.split()) for sentence in sentences)
+        if 0 < n_words <= LONGEST and not find_learned(manifest, [row, *sentences]).any():
+            if n_words > MOST_WORDS:
+                posts[LONG].append(row.response)
+            elif len(sentences) <= MOST_SENTENCES:
+                posts[SHORT].append(row.response)
+    draws, sizes = random.Random(0), {SHORT: N_SHORT, LONG: N_LONG}
+    return {
+        kind: draws.sample(found, min(sizes[kind], len(found))) for kind, found in posts.items()
+    }
+
+
+def read_written(half: int, comments: Sequence[str]) -> dict[str, list[str]]:
+    """Give a half of the written posts. The plain sentences come from real comments."""
     with (Path(__file__).parent / "data" / "long_posts.tsv").open(encoding="utf-8") as file:
-        for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
-            posts.setdefault(row["kind"], []).append(row["response"])
-    real = [r for r in add_grades(read_talk(is_long=True)) if r.grade is not None and r.grade < 0.3]
-    posts["real"] = [r.response for r in real if len(r.response.split()) > MOST_WORDS][:N_REAL]
-    plain = [text[a:b] for text in posts["sincere"] for a, b in find_sentences(text)]
-    generator, posts["among_plain"] = random.Random(0), []
-    for sentence in posts["sentence"]:
-        others = generator.sample(plain, 7)
-        others.insert(generator.randrange(8), sentence)
-        posts["among_plain"].append(" ".join(others))
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    posts = {
+        kind: [row["response"] for row in rows if row["kind"] == kind][half::2]
+        for kind in ("sentence", IRONIC, SINCERE)
+    }
+    found = ([sentence.text for sentence in find_sentences(comment)] for comment in comments)
+    plain = [sentences[:N_PLAIN] for sentences in found if len(sentences) >= N_PLAIN]
+    draws, posts[AMONG] = random.Random(0), []
+    for sentence, others in zip(posts["sentence"], plain, strict=False):
+        place = draws.randrange(N_PLAIN + 1)
+        posts[AMONG].append("\n\n".join([*others[:place], sentence, *others[place:]]))
     return posts
 
 
-def score(detector: str, output: Path) -> None:
-    """Write each post's log-odds read as one, and its sentences', less the threshold's."""
-    from deadpan.pipeline.prediction.predictor import Predictor
-
-    predictor, found = Predictor(Path(detector), "cpu", {}), {}
-    threshold = to_logits(np.array(predictor.manifest.stacker.threshold))
-    posts = [(kind, text) for kind, texts in list_posts().items() for text in texts]
-    chunks = split_chunks((Thread("", text) for _, text in posts), len(posts))
-    (predictions,) = predictor.predict(chunks, with_sentences=True)
-    wholes = sum(
-        contribution
-        for name, contribution in predictions.contributions.items()
-        if name != "sentences"
-    )
-    for (kind, _), whole, sentences in zip(posts, wholes, predictions.sentences, strict=True):
-        each = to_logits(np.array([sentence["probability"] for sentence in sentences]))
-        post = {"whole": float(whole - threshold), "sentences": (each - threshold).tolist()}
-        found.setdefault(kind, []).append(post)
-    output.write_text(json.dumps(found))
+def score(predictor: Predictor, texts: Sequence[str]) -> list[Post]:
+    """Give each post's log-odds read as one, and a long post's sentences', less the threshold's."""
+    chunks = split_chunks((Thread("", text) for text in texts), len(texts))
+    (found,) = predictor.predict(chunks)
+    threshold = to_logits(np.array(found.threshold))
+    wholes = found.logits - found.contributions["sentences"] - threshold
+    posts = [
+        {"whole": whole, "sentences": [to_logits(s["probability"]) - threshold for s in sentences]}
+        for whole, sentences in zip(wholes, found.sentences, strict=True)
+    ]
+    return list(compress(posts, found.is_usable))
 
 
-def measure(scores: Scores, rule: LongPosts | None) -> dict[str, Any]:
+def score_halves(detector: str) -> list[Scores]:
+    """Score the posts that choose the rule, and those that check it."""
+    predictor, corpus, halves = Predictor(Path(detector), "cpu", {}), read_github(), []
+    for half, rows in enumerate((corpus.train, corpus.test)):
+        posts = pick_comments(rows, predictor.manifest)
+        posts |= read_written(half, posts[LONG])
+        halves.append({kind: score(predictor, texts) for kind, texts in posts.items()})
+    return halves
+
+
+def measure(scores: Scores, rule: LongPosts | None) -> dict[str, tuple[int, float]]:
     """Give each kind's count and the share of it that is flagged."""
-    posts = dict(scores)
-    pairs = zip(posts.pop("sentence"), posts["among_plain"], strict=True)
-    posts["among_plain"] = [among for alone, among in pairs if alone["whole"] >= 0]
-    real, generator = posts.pop("real"), random.Random(0)
-    posts["real"] = real
-    for size in JOINED:
-        posts[f"real, {size} joined"] = [join(generator.sample(real, size)) for _ in range(300)]
+    posts, draws = dict(scores), random.Random(0)
+    # A sentence that is missed alone says nothing of the rule.
+    pairs = zip(posts.pop("sentence"), posts[AMONG], strict=True)
+    posts[AMONG] = [among for alone, among in pairs if alone["whole"] >= 0]
+    posts[JOINED] = [join(draws.sample(posts[LONG], 4)) for _ in range(len(posts[LONG]))]
 
     def is_flagged(post: Post) -> bool:
-        lift = rule.lift(post["whole"], np.array(post["sentences"])) if rule else 0
+        sentences = np.array(post["sentences"])
+        lift = rule.lift(post["whole"], sentences) if rule and len(sentences) else 0
         return post["whole"] + lift >= 0
 
     return {
-        kind: (len(found), np.mean(list(map(is_flagged, found)))) for kind, found in posts.items()
+        kind: (len(found), float(np.mean(list(map(is_flagged, found)))))
+        for kind, found in posts.items()
     }
 
 
@@ -98,41 +121,32 @@ def join(posts: Sequence[Post]) -> Post:
 
 
 def choose(scores: Scores) -> LongPosts:
-    """Of the real posts that may be flagged, give half to the bonus and half to sentences."""
-    wholes = [post["whole"] for post in scores["real"]]
-    bonus = max(round(-float(np.quantile(wholes, 1 - MOST_FLAGGED / 2)), 2), 0)
-    # The mildest rule comes first.
-    for offset, penalty in product(np.arange(101) / 20, np.arange(13) / 10):
-        rule = LongPosts(bonus=bonus, offset=offset, penalty=penalty)
-        found = measure(scores, rule)
-        if all(s <= MOST_FLAGGED for kind, (_, s) in found.items() if kind.startswith(SINCERE)):
-            return rule
-    raise SystemExit("every rule flags too many sincere posts.")
+    """Find the most sarcasm, while no longer sincere posts are flagged more than short ones."""
+    allowed, most = [], measure(scores, None)[SHORT][1]
+    for bonus, offset, penalty in product(range(7), range(21), range(7)):
+        rule = LongPosts(bonus=bonus / 10, offset=offset / 10, penalty=penalty / 5)
+        flagged = {kind: share for kind, (_, share) in measure(scores, rule).items()}
+        if max(flagged[kind] for kind in (LONG, JOINED, SINCERE)) <= most:
+            allowed.append((flagged[AMONG] + flagged[IRONIC], -flagged[LONG], -bonus, rule))
+    if not allowed:
+        raise SystemExit("every rule flags long posts more often than short ones.")
+    return max(allowed, key=lambda each: each[:3])[3]
 
 
-def cross_validate(scores: Scores, output: Path) -> None:
-    """Write what is flagged in each half by the rule that the other half chooses, and by none."""
-    halves = [{kind: posts[half::2] for kind, posts in scores.items()} for half in (0, 1)]
-    before = [measure(half, None) for half in halves]
-    after = [measure(half, choose(other)) for half, other in zip(halves, halves[::-1], strict=True)]
-    rows = []
-    for kind in before[0]:
-        counts = [half[kind][0] for half in before]
-        contributions = [
-            np.average([h[kind][1] for h in way], weights=counts) for way in (before, after)
-        ]
-        rows.append([kind, sum(counts), *np.round(contributions, 3).tolist()])
+def check(scores: Scores, rule: LongPosts, output: Path) -> None:
+    """Write what is flagged without the rule and with it."""
+    before, after = measure(scores, None), measure(scores, rule)
+    rows = [[kind, n, round(before[kind][1], 3), round(s, 3)] for kind, (n, s) in after.items()]
     write_csv(output, ["kind", "posts", "flagged_as_one", "flagged_by_rule"], rows)
-    print(*rows, sep="\n")
+    print(rule, *rows, sep="\n")
 
 
 if __name__ == "__main__":
     match sys.argv[1:]:
         case ["score", detector, output]:
-            score(detector, Path(output))
+            Path(output).write_text(json.dumps(score_halves(detector), default=float))
         case ["choose", path, output]:
-            scores = json.loads(Path(path).read_text())
-            print(choose(scores))
-            cross_validate(scores, Path(output))
+            choosing, checking = json.loads(Path(path).read_text())
+            check(checking, choose(choosing), Path(output))
         case _:
             raise SystemExit(__doc__)

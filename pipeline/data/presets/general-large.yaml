@@ -10,23 +10,23 @@ corpus:
     csc: {weight: 0.25, max_rows: 450, balance: true, teacher: 0.5}
     multipico: {weight: 0.4, max_rows: 600, balance: true, teacher: 0.5}
     # The shared start learns from the rest. These are new to large-1.
-    sarc-graded: {extra: true, max_rows: 6200, balance: true, teacher: 1, drop_context: 0.5, careless: 0.1}
-    github-graded: {extra: true, max_rows: 800, balance: true, teacher: 1}
-    wikitalk-long: {extra: true, max_rows: 450, balance: true, teacher: 1, drop_context: 1}
-    sincere-sentences: {extra: true, max_rows: 1000}
-    figurative: {extra: true, max_rows: 2900, teacher: 0.6}
-    verbal-irony: {extra: true, max_rows: 1400, teacher: 0.5}
-    tweeteval: {extra: true, max_rows: 3300, teacher: 1}
-    complaints: {extra: true, max_rows: 800, teacher: 1}
-    genres: {extra: true, max_rows: 1800, careless: 0.1}
+    sarc-graded: {extra: true, weight: 0.85, max_rows: 6200, balance: true, teacher: 1, drop_context: 0.5, careless: 0.1}
+    github-graded: {extra: true, weight: 0.7, max_rows: 800, balance: true, teacher: 1}
+    wikitalk-long: {extra: true, weight: 0.6, max_rows: 450, balance: true, teacher: 1, drop_context: 1}
+    sincere-sentences: {extra: true, weight: 0.8, max_rows: 1000}
+    figurative: {extra: true, weight: 0.85, max_rows: 2900, teacher: 0.6}
+    verbal-irony: {extra: true, weight: 0.8, max_rows: 1400, teacher: 0.5}
+    tweeteval: {extra: true, weight: 0.75, max_rows: 3300, teacher: 1}
+    complaints: {extra: true, weight: 0.7, max_rows: 800, teacher: 1}
+    genres: {extra: true, weight: 0.8, max_rows: 1800, careless: 0.1}
     fairness: {extra: true, max_rows: 2800, careless: 0.1}
     # A sample of its old rows keeps it from forgetting them.
-    twitter: {name: figlang-twitter, extra: true, max_rows: 1000, max_test_rows: 300, balance: true, teacher: 0.4, drop_context: 0.6, careless: 0.1}
-    reddit: {name: figlang-reddit, extra: true, max_rows: 800, max_test_rows: 300, balance: true, teacher: 0.7, drop_context: 0.5, careless: 0.1}
-    twitter-turns: {extra: true, max_rows: 400, balance: true, teacher: 1, drop_context: 0.7, careless: 0.1}
-    reddit-turns: {extra: true, max_rows: 400, balance: true, teacher: 1, drop_context: 0.5, careless: 0.1}
-    goemotions-graded: {extra: true, max_rows: 1400, balance: true, teacher: 1, careless: 0.15}
-    contrast: {extra: true, max_rows: 1200, careless: 0.2}
+    twitter: {name: figlang-twitter, extra: true, weight: 0.7, max_rows: 1000, max_test_rows: 300, balance: true, teacher: 0.4, drop_context: 0.6, careless: 0.1}
+    reddit: {name: figlang-reddit, extra: true, weight: 0.7, max_rows: 800, max_test_rows: 300, balance: true, teacher: 0.7, drop_context: 0.5, careless: 0.1}
+    twitter-turns: {extra: true, weight: 0.7, max_rows: 400, balance: true, teacher: 1, drop_context: 0.7, careless: 0.1}
+    reddit-turns: {extra: true, weight: 0.7, max_rows: 400, balance: true, teacher: 1, drop_context: 0.5, careless: 0.1}
+    goemotions-graded: {extra: true, weight: 0.8, max_rows: 1400, balance: true, teacher: 1, careless: 0.15}
+    contrast: {extra: true, weight: 0.7, max_rows: 1200, careless: 0.2}
 
 clean:
   style: natural  # or paper

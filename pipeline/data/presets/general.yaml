@@ -4,30 +4,30 @@ seed: 0
 corpus:
   name: parts
   holdout: 0
-  distil: {detector: large-2, share: 0.6}
   parts:
     # Each of these is left out in turn.
-    isarcasmeval: {weight: 0.35, balance: true, teacher: 0.5}
-    csc: {weight: 0.15, balance: true, teacher: 0.5}
-    multipico: {weight: 0.35, balance: true, teacher: 0.5}
-    # The shared start learns from the rest.
-    sarc-graded: {extra: true, balance: true, teacher: 1, drop_context: 0.5, careless: 0.1}
-    github-graded: {extra: true, max_rows: 1300, balance: true, teacher: 1}
-    wikitalk-long: {extra: true, max_rows: 800, balance: true, teacher: 1, drop_context: 1}
-    sincere-sentences: {extra: true, max_rows: 2500}
-    figurative: {extra: true, weight: 1.3, teacher: 0.6}
-    verbal-irony: {extra: true, teacher: 0.5}
-    tweeteval: {extra: true, weight: 1.2, teacher: 1}
-    complaints: {extra: true, teacher: 1}
-    genres: {extra: true, weight: 1.2, careless: 0.1}
-    fairness: {extra: true, distil: {detector: large-2, share: 0.2}, careless: 0.1}
-    twitter: {name: figlang-twitter, extra: true, max_rows: 2000, max_test_rows: 600, balance: true, teacher: 0.4, drop_context: 0.6, careless: 0.1}
-    reddit: {name: figlang-reddit, extra: true, max_rows: 1500, max_test_rows: 600, balance: true, teacher: 0.7, drop_context: 0.5, careless: 0.1}
-    twitter-turns: {extra: true, max_rows: 2500, balance: true, teacher: 1, drop_context: 0.7, careless: 0.1}
-    reddit-turns: {extra: true, max_rows: 2000, balance: true, teacher: 1, drop_context: 0.5, careless: 0.1}
-    goemotions-graded: {extra: true, max_rows: 8000, balance: true, teacher: 1, careless: 0.15}
-    wikitalk: {extra: true, teacher: 1, drop_context: 1, careless: 0.1}
-    contrast: {extra: true, max_rows: 7500, weight: 0.7, careless: 0.2}
+    isarcasmeval: {weight: 0.4, max_rows: 1200, balance: true, teacher: 0.5, distil: &large {detector: large-2, share: 0.6}}
+    csc: {weight: 0.25, max_rows: 450, balance: true, teacher: 0.5, distil: *large}
+    multipico: {weight: 0.4, max_rows: 600, balance: true, teacher: 0.5, distil: *large}
+    # The shared start learns from the rest. These are rows whose states large-2's run has cached.
+    sarc-graded: {extra: true, max_rows: 6200, balance: true, teacher: 1, distil: *large, drop_context: 0.5, careless: 0.1}
+    github-graded: {extra: true, weight: 0.8, max_rows: 800, balance: true, teacher: 1, distil: *large}
+    wikitalk-long: {extra: true, weight: 0.8, max_rows: 450, balance: true, teacher: 1, distil: *large, drop_context: 1}
+    figurative: {extra: true, weight: 1.3, max_rows: 2900, teacher: 0.6, distil: *large}
+    verbal-irony: {extra: true, weight: 1.2, max_rows: 1400, teacher: 0.5, distil: *large}
+    tweeteval: {extra: true, weight: 1.2, max_rows: 3300, teacher: 1, distil: *large}
+    complaints: {extra: true, max_rows: 800, teacher: 1, distil: *large}
+    twitter: {name: figlang-twitter, extra: true, max_rows: 1000, max_test_rows: 300, balance: true, teacher: 0.4, distil: *large, drop_context: 0.6, careless: 0.1}
+    reddit: {name: figlang-reddit, extra: true, max_rows: 800, max_test_rows: 300, balance: true, teacher: 0.7, distil: *large, drop_context: 0.5, careless: 0.1}
+    # These are learned from their grades and labels alone.
+    twitter-turns: {extra: true, max_rows: 2000, balance: true, teacher: 1, drop_context: 0.7, careless: 0.1}
+    reddit-turns: {extra: true, max_rows: 1500, balance: true, teacher: 1, drop_context: 0.5, careless: 0.1}
+    goemotions-graded: {extra: true, max_rows: 4500, balance: true, teacher: 1, careless: 0.15}
+    wikitalk: {extra: true, max_rows: 1000, balance: true, teacher: 1, drop_context: 1, careless: 0.1}
+    sincere-sentences: {extra: true, max_rows: 1000}
+    genres: {extra: true, careless: 0.1}
+    fairness: {extra: true, careless: 0.1}
+    contrast: {extra: true, max_rows: 2000, careless: 0.2}
 
 clean:
   style: natural  # or paper
@@ -46,8 +46,8 @@ states:
     encoder: FacebookAI/roberta-base
     view: joint
     turns: 1
-    layers: 3
-    token_layers: [3]
+    layers: 5
+    token_layers: [5]
     max_tokens: 160
     precision: fastest
 
@@ -56,9 +56,9 @@ heads:
     kind: tuned
     states: roberta-base
     start: small-2
-    depth: 7
+    depth: 5
     predicts_in_int8: true
-    tuning_rate: 0.0006
+    tuning_rate: 0.0008
     learning_rate: 0.0001
     shared_epochs: 1
     shared_weight: 0.02
