@@ -37,7 +37,8 @@ class ColumnReader:
         text = "" if is_empty(cell) else read_text(cell, "slice", row.where).strip()
         value = drop_time(text) if self._has_dates else text
         self._values.append(sys.intern(value))
-        self._firsts.setdefault(value, f'{row.where}: "{text:.60}"')
+        if value not in self._firsts:
+            self._firsts[value] = f'{row.where}: "{text:.60}"'
         if len(self._firsts) > _MAX_VALUES and not self._has_dates:
             raise DeadpanError(
                 f'the column "{self._name}" has over {_MAX_VALUES:,} values, and each would '

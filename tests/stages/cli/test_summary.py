@@ -158,19 +158,22 @@ def simulate(tmp_path, seed):
     """For each source of labels, say of each interval that is given whether it covers the truth."""
     (rows, truth), other = make_predictions(seed), make_predictions(1000 + seed)
     chance = np.random.default_rng(2000 + seed).random(len(rows))
+    older = [r | {"date": str(date.fromisoformat(r["date"]) - timedelta(21))} for r in other[0]]
     cases = {
         "this file": (rows, draw_labels(rows, truth, 120)),
         "this file's column": (add_labels(rows, truth, 120), None),
         "another file": (rows, draw_labels(*other, 120)),
-        "another file, unnamed": (rows, draw_labels(*other, 120, names_file=False)),
+        "its older half": (rows + older, draw_labels(*other, 120, names_file=False)),
         "positive sentiment": (add_labels(rows, chance < np.where(truth, 0.05, 0.6), 120), None),
         "something unrelated": (add_labels(rows, chance < 0.6, 120), None),
     }
-    products = np.array([row["product"] for row in rows])
-    days = [date.fromisoformat(row["date"]) for row in rows]
-    weeks, covered = np.array([str(day - timedelta(day.weekday())) for day in days]), {}
-    for name, case in cases.items():
-        found = run(tmp_path, *case, "--by", "product", "--every", "week")
+    covered = {}
+    for name, (posts, labels) in cases.items():
+        found = run(tmp_path, posts, labels, "--by", "product", "--every", "week")
+        products = np.array([row["product"] for row in posts])
+        days = [date.fromisoformat(row["date"]) for row in posts]
+        weeks = np.array([str(day - timedelta(day.weekday())) for day in days])
+        truth = np.r_[truth, other[1]][: len(posts)]
         parts = [
             (found, truth),
             *((f, truth[products == p]) for p, f in found["by"]["product"].items()),
@@ -211,7 +214,7 @@ def test_two_commands_go_from_reviews_to_a_page(workspace, browser, tmp_path, mo
         page.on(kind, lambda event: events.append(repr(event)))
     page.goto(path.as_uri())
     assert page.locator(".total td:first-child").all_inner_texts() == [MARKUP, "Kettle"]
-    assert [line.split("\t")[:4] for line in page.locator(".period").all_inner_texts()] == [
+    assert [line.split()[:4] for line in page.locator(".period").all_inner_texts()] == [
         [f["period"], "20", f"{f['flagged']:.0%}", f"{f['share']:.0%}"] for f in fresh
     ]
     assert "corrected by the labels of 120 posts" in page.inner_text(".summary")
