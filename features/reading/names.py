@@ -22,7 +22,7 @@ _ROLES = {
     "id": _words("id index idx uuid"),
 }
 # These name the text only where no column has a better name.
-_LESSER_TEXT = _words("contents caption msg")
+_LESSER_TEXT = _words("contents caption msg review")
 # A header with one of these is about a post, such as its author or date, and is not the post.
 _ABOUT = _words(
     """author authors user username speaker speakers name date time timestamp created updated utc

@@ -28,6 +28,8 @@ FEWEST_LABELS = 12
 _LEVEL = 0.02
 # People often label equally many of each kind, and chance seldom does, so less evidence will do.
 _LEVEL_IF_EVEN = 0.3
+# Labels of something else that pass by chance make every figure wrong.
+_LEVEL_IF_UNNAMED = 0.001
 _MOST_COMPARED = 20_000
 
 
@@ -236,16 +238,16 @@ def _doubt_meaning(sample: Predicted, *, is_named: bool) -> str | None:
 
     sides = sample.probabilities[sample.labels == 1], sample.probabilities[sample.labels == 0]
 
-    def are_scored(direction: str) -> bool:
+    def are_scored(direction: str, level: float) -> bool:
         test: Any = all(map(len, sides)) and mannwhitneyu(*sides, alternative=direction)
-        return bool(test) and test.pvalue < _LEVEL
+        return bool(test) and test.pvalue < level
 
-    if are_scored("less"):
+    if are_scored("less", _LEVEL):
         return (
             "they run against the detector's scores, so they seem to mean something else. Name the "
             'labels of sarcasm with --label-column and --positive, or none with --label-column "".'
         )
-    if is_named or are_scored("greater"):
+    if is_named or are_scored("greater", _LEVEL_IF_UNNAMED):
         return None
     return (
         "neither their column's name nor the detector's scores show that they mark sarcasm. If "

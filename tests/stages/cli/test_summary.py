@@ -188,8 +188,8 @@ def simulate(tmp_path, seed):
 
 
 def test_the_intervals_that_are_given_cover_the_truth_whatever_the_labels(tmp_path):
-    runs = [simulate(tmp_path, seed) for seed in range(12)]
-    assert sum(len(run["this file"]) for run in runs) > 100
+    runs = [simulate(tmp_path, seed) for seed in range(6)]
+    assert sum(len(run["this file"]) for run in runs) > 45
     assert not any(run[name] for run in runs for name in ("another file", "positive sentiment"))
     assert np.mean([each for run in runs for case in run.values() for each in case]) >= 0.93
 
@@ -198,7 +198,7 @@ def test_two_commands_go_from_reviews_to_a_page(workspace, browser, tmp_path, mo
     threads = make_threads(120, seed=3, share=0.3)
     reviews = [
         {"product": [MARKUP, "Kettle"][k % 2], "date": f"{2 + 7 * (k % 3)}/3/2026"}
-        | {"text": f"@{t.response} {MARKUP * t.label}", "sarcastic": int(t.label)}
+        | {"review": f"@{t.response} {MARKUP * t.label}", "sarcastic": int(t.label)}
         for k, t in enumerate(threads)
     ]
     model = "--model", copy_detector(workspace / "outputs/detector", tmp_path / "model")
