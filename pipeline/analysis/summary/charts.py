@@ -58,5 +58,5 @@ def _pick_examples(summary: Summary, places: np.ndarray, texts: Sequence[str]) -
     """Give the flagged texts of the highest probability, each once."""
     flagged = places[summary.counted["flagged"][places]]
     ranked = flagged[np.argsort(-summary.probabilities[flagged], kind="stable")]
-    found = {texts[place]: summary.probabilities[place] for place in ranked}
+    found = {texts[place]: float(summary.probabilities[place]) for place in map(int, ranked)}
     return dict(islice(found.items(), _N_EXAMPLES))
