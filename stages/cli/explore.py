@@ -15,7 +15,7 @@ from ...features.reading.options import Reading
 from ...features.reading.reader import STDIN, Row, open_source, read_rows
 from ...features.storage import format_size
 from ...pipeline.fingerprints import is_own_kind
-from ...pipeline.labelling.explorer.posts import Origin
+from ...pipeline.labelling.explorer.posts import Origin, read_marks_time
 from ...pipeline.labelling.label_files import (
     has_answer,
     is_saved_by_deadpan,
@@ -86,6 +86,7 @@ def describe_file_page(args: Namespace, detector: Contents, hints: Sequence[str]
         commands=commands,
         words_command=f"deadpan predict {files} --words{model}{loading}{reading}",
         marks_file=args.labels if is_saved else None,
+        marks_time=read_marks_time(args.labels),
         hints=hints,
     )
 

@@ -14,7 +14,7 @@ from ...features.storage import read_json
 from ...features.tables import read_table
 from ...features.text.handcrafted import COLUMNS
 from ...pipeline.analysis.report.rendering import read_run_name
-from ...pipeline.labelling.explorer.posts import Layers, Origin, Posts, list_corrections
+from ...pipeline.labelling.explorer.posts import Layers, Origin, Posts, list_corrections, read_marks_time
 from . import layout
 from .layout import open_workspace
 from .loading import load_folds, load_heads, load_raw_rows, name_run
@@ -43,6 +43,7 @@ def open_workspace_posts(explore: str = "deadpan explore", flags: str = "") -> I
         commands={"To learn again, encoding nothing": "dvc repro", "For the next page": explore},
         words_command=f"deadpan predict --words --model {layout.DETECTOR}{flags} --text TEXT",
         marks_file=fixes,
+        marks_time=read_marks_time(fixes),
     )
     corrections = read_corrections(Path(fixes).expanduser()) if fixes else {}
     with ExitStack() as stack:

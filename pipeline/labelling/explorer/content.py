@@ -1,5 +1,7 @@
 """All that the page shows, as plain values."""
 
+import hashlib
+import json
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence, Set
@@ -23,7 +25,6 @@ from .lists import (
     measure_doubt,
     measure_margins,
     rank_mistakes,
-    shuffle_by_text,
 )
 from .maps import draw_maps
 from .posts import NEW, Layers, Posts, draw_rows, standardize
@@ -138,13 +139,12 @@ def gather_content(
     rows = shown.tolist()
     places = {row: place for place, row in enumerate(rows)}
     is_workspace = posts.splits[0] != NEW
-    names = [] if is_workspace else [name_post(posts.raw[row]) for row in sample]
-    drawn = sample[shuffle_by_text(names)].tolist()
-    lists["random"] = np.array(_keep_usable(posts, drawn, NO_VERDICT), int)
+    lists["random"] = np.array(_keep_usable(posts, list(posts.random_order), NO_VERDICT), int)
     worst = _alternate(lists["mistakes"].tolist(), posts) if is_workspace else []
     most_sarcastic = shown[np.argsort(-posts.probabilities[shown], kind="stable")].tolist()
     explained = _keep_usable(posts, list(dict.fromkeys(worst + most_sarcastic)), NO_VERDICT)
     words, words_failure = _explain(posts, explained, load_predictor, word_seconds)
+    file = json.dumps([posts.origin.marks_time, posts.given, posts.marks])
     return {
         "title": posts.title,
         "origin": asdict(posts.origin),
@@ -164,6 +164,7 @@ def gather_content(
         "wordSeconds": word_seconds,
         "wordsFailure": words_failure,
         "sample": posts.sample,
+        "stamp": hashlib.sha256(file.encode()).hexdigest()[:16],
         "marks": posts.marks,
         "given": posts.given,
     }

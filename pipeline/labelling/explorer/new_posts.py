@@ -10,6 +10,7 @@ import numpy as np
 
 from ....features.chunks import show_progress, split_chunks
 from ....features.corpora.corpus import Corpus
+from ....features.corpora.corrections import name_post
 from ....features.corpora.drawn import hash_sample
 from ....features.encoding.state_set import Compute
 from ....features.states.extraction import extract
@@ -18,7 +19,8 @@ from ....features.text.handcrafted import COLUMNS
 from ....features.threads import Thread
 from ...prediction.manifest import find_learned
 from ...prediction.predictor import THREADS_AT_ONCE, Predictor
-from .posts import NEW, Layers, Origin, Posts, draw_rows
+from .lists import shuffle_by_text
+from .posts import NEW, Layers, Origin, Posts
 
 
 @contextmanager
@@ -27,7 +29,8 @@ def predict_posts(
 ) -> Iterator[Posts]:
     """Predict for at most `max_rows` random threads. Their states last as long as the block."""
     state_sets = predictor.resolve_states()
-    raw = [threads[row] for row in draw_rows(len(threads), max_rows)]
+    drawn = shuffle_by_text([name_post(thread) for thread in threads])[:max_rows]
+    raw = [threads[row] for row in np.sort(drawn)]
     (styled, features), places = predictor.clean(raw), np.arange(len(raw))
     chunks = []
     with show_progress("explore", len(raw), "posts") as bar:
@@ -62,6 +65,7 @@ def predict_posts(
             label_names=predictor.manifest.label_names,
             n_unread=len(threads) - len(raw),
             sample=hash_sample(threads),
+            random_order=np.searchsorted(np.sort(drawn), drawn).tolist(),
             notes=dict(enumerate(notes)),
             sentences=dict(
                 enumerate(each for predictions in chunks for each in predictions.sentences)

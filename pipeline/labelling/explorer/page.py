@@ -15,8 +15,8 @@ from ...analysis.report.rendering import MATCHING
 
 PARTS = Path(__file__).parent / "data"
 # They become one module, in this order.
-_OWN_SCRIPTS = ("state", "map", "table", "thread", "moving", "marks", "saving", "loading", "main")
-_SCRIPTS = (MATCHING, *(PARTS / f"{name}.js" for name in _OWN_SCRIPTS))
+_OWN_SCRIPTS = "state map table thread moving marks store saving loading main"
+_SCRIPTS = (MATCHING, *(PARTS / f"{name}.js" for name in _OWN_SCRIPTS.split()))
 
 
 def write_explorer(content: Mapping[str, Any]) -> str:

@@ -1,7 +1,9 @@
 """What the explorer is told of a workspace's rows or of a file's, with their saved labels."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -65,6 +67,8 @@ class Origin:
     words_command: str
     marks_file: str | None = None
     """The file that the marks came from, if the saved one should replace it."""
+    marks_time: int | None = None
+    """When the file of marks was last written. A page made of the same file has the same."""
     hints: Sequence[str] = ()
 
 
@@ -89,6 +93,8 @@ class Posts:
     """A file's posts that were left out before any was judged."""
     sample: str | None = None
     """The hash of all of a file's posts, which its random labels carry."""
+    random_order: Sequence[int] = ()
+    """A file's rows, in the order of its random sample."""
     label_names: Sequence[str] | None = None
     notes: Mapping[int, Sequence[str]] = field(default_factory=dict)
     """A prediction's notes, and "learned" where the detector has learned from the row."""
@@ -96,7 +102,7 @@ class Posts:
     marks: Sequence[Mapping[str, Any]] = ()
     """The lines of the file of corrections or labels."""
     given: Sequence[Mapping[str, Any]] = ()
-    """The labels and grades that are no marks, and are saved with them."""
+    """The labels and grades in the posts' own file, which are saved with the marks."""
     uncorrected: Mapping[int, bool | None] = field(default_factory=dict)
     """The first label of each row whose label a mark has changed."""
 
@@ -108,6 +114,14 @@ class Posts:
     def has_verdict(self, row: int) -> bool:
         """Say whether a row's decision and probability may be shown."""
         return NO_VERDICT.isdisjoint(self.notes.get(row, ()))
+
+
+def read_marks_time(name: str | None) -> int | None:
+    """Give when a file of labels or corrections was last written. Standard input is always new."""
+    if not name:
+        return None
+    path = Path(name).expanduser()
+    return path.stat().st_mtime_ns if path.exists() else time.time_ns()
 
 
 def draw_rows(n_rows: int, at_most: int) -> np.ndarray:
@@ -125,19 +139,19 @@ def standardize(states: np.ndarray) -> np.ndarray:
 
 def add_labels(posts: Posts, own: Sequence[Row], saved: Sequence[Row]) -> Posts:
     """Lay saved labels over those of the posts' own file, matching them by text."""
-    known = {(name_post(row.thread), row.thread.label, read_drawn(row)) for row in own}
-    news = [r for r in saved if (name_post(r.thread), r.thread.label, read_drawn(r)) not in known]
-    marks = [row for row in news if row.thread.label is not None]
-    grades = [row for row in news if row.thread.label is None]
-    labels = {name_post(row.thread): row.thread.label for row in marks}
+    labels = dict(_index_labels(saved).items() - _index_labels(own).items())
     raw = [replace(row, label=labels.get(name_post(row), row.label)) for row in posts.raw]
     return replace(
         posts,
         raw=raw,
         uncorrected={n: row.label for n, row in enumerate(posts.raw) if row.label != raw[n].label},
-        marks=[_describe_answer(answer) for answer in marks],
-        given=[_describe_answer(answer) for answer in (*own, *grades)],
+        marks=[_describe_answer(answer) for answer in saved],
+        given=[_describe_answer(answer) for answer in own],
     )
+
+
+def _index_labels(rows: Sequence[Row]) -> dict[str, bool]:
+    return {name_post(row.thread): row.thread.label for row in rows if row.thread.label is not None}
 
 
 def _describe_answer(answer: Row) -> dict[str, Any]:

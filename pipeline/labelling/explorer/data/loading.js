@@ -8,7 +8,8 @@ function parseCsv(text) {
     table.at(-1).push(quoted?.replaceAll('""', '"') ?? plain);
     if (end !== delimiter) table.push([]);
   }
-  const [header, ...lines] = table.filter((line) => line.some(Boolean));
+  const [header = [], ...lines] = table.filter((line) => line.some(Boolean));
+  if (!header.some((name) => name.trim().toLowerCase() === "label")) throw new Error("it has no column “label”");
   return lines.map((line) => Object.fromEntries(header.map((name, n) => [name.trim().toLowerCase(), line[n] ?? ""])));
 }
 
@@ -20,9 +21,14 @@ function parseLabel(value) {
   return label;
 }
 
+function refuseVerdicts(line) {
+  if ("probability" in line) throw new Error("it is a table of verdicts");
+  return line;
+}
+
 function parseCorrections(text) {
   const byId = new Map(rows.map((row) => [`${row.split} ${row.id}`, row]));
-  return parseCsv(text).map(({ split, id, label, post, text: response }) => {
+  return parseCsv(text).map(refuseVerdicts).map(({ split, id, label, post, text: response }) => {
     if (!["train", "test"].includes(split) || id === undefined) throw new Error("a line lacks its split or its id");
     const row = post ? null : (byId.get(`${split} ${id}`) ?? byId.get(`${split} ${id.replace(/^'/, "")}`));
     return { ...(row ? describeRow(row) : { split, id, post, text: response }), label: parseLabel(label) };
@@ -31,30 +37,30 @@ function parseCorrections(text) {
 
 function parseLabels(text) {
   return text.split("\n").filter((line) => line.trim()).map((json) => {
-    const { [VERSION_KEY]: version = VERSION, context = [], label, ...line } = JSON.parse(json);
+    const { [VERSION_KEY]: version = VERSION, context = [], label, ...line } = refuseVerdicts(JSON.parse(json));
     if (version !== VERSION) throw new Error("a newer release saved it");
     if (typeof line.text !== "string" || !Array.isArray(context)) throw new Error("a line lacks its text, or its context is no list");
-    // A line may hold only a teacher's grade.
+    if ((label ?? null) === null && !("grade" in line)) throw new Error("a line has neither a label nor a grade");
     return { ...line, context, label: (label ?? null) === null ? null : parseLabel(label) };
   });
 }
 
+/** The loaded file takes the place of the one that the page had. */
 async function loadMarks(file) {
   let lines;
   try {
     lines = (content.isWorkspace ? parseCorrections : parseLabels)(await file.text());
   } catch (error) {
-    const expected = content.isWorkspace ? "corrections.csv" : "labels.jsonl";
-    find("saved").textContent = `Nothing was loaded from ${file.name}: ${error.message}. Choose a ${expected} that an explorer saved.`;
+    const cause = error instanceof SyntaxError ? "it is not in JSON Lines" : error.message;
+    find("saved").textContent = `Nothing was loaded from ${file.name}: ${cause}. Choose a ${FILE} that an explorer saved.`;
     return;
   }
-  const labelOf = (line) => (state.marks.get(keyOf(line)) ?? given.get(keyOf(line)))?.label ?? null;
-  const news = lines.filter((line) => line.label !== null || labelOf(line) === null);
-  const nReplaced = news.filter((line) => ![null, line.label].includes(labelOf(line))).length;
-  // A post has only one mark, so its grade's line is kept beside it, as with --labels.
-  const graded = new Set(content.given.filter((line) => "grade" in line).map(keyOf));
-  content.given = content.given.concat(lines.filter((line) => line.label === null && "grade" in line && !graded.has(keyOf(line))));
-  changeMarks(news.map((line) => [keyOf(line), line]));
+  const before = state.file.labels;
+  changeStore(() => {
+    keepFile(file.name, lines);
+    dropFiledMarks();
+  });
   chooseView(state.view);
-  find("saved").prepend(`Loaded ${count(lines.length, "line")} from ${file.name}.${nReplaced ? ` They replace ${count(nReplaced, "different label")}.` : ""} `);
+  const nChanged = [...before].filter(([key, { label }]) => label !== labelIn(state.file.labels, key)).length;
+  find("saved").prepend(`Loaded ${count(lines.length, "line")} from ${file.name}.${nChanged ? ` It lacks or changes ${count(nChanged, "label")} that the page had.` : ""} `);
 }

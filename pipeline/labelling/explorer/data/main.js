@@ -4,7 +4,7 @@ const VIEWS = {
   all: ["All posts", ""],
   mistakes: ["Mistakes", "The most confident mistakes first."],
   doubtful: ["Doubtful labels", "The out-of-fold models and the nearest training posts both dispute these labels, the most doubtful first. Read each before you change it: test labels changed to agree with a model flatter that model."],
-  random: ["Random sample", "For deadpan estimate, which needs random posts. Label about 100, from the top and skipping none, with S or N. Adapting learns from them too."],
+  random: ["Random sample", "For deadpan estimate, which needs random posts. Label about 100, from the top and skipping none, with no filter or sort. Adapting learns from them too."],
   worthLabelling: ["Worth labelling", `Posts that the detector is least sure of, no two of them alike. They are no random sample, so ${content.isWorkspace ? "scores on them will be too low" : "they serve deadpan adapt only, and estimate leaves them out"}.`],
   marked: ["Marked", "Marks change no score until they are saved and learned from."],
 };
@@ -30,8 +30,13 @@ function showViews() {
   for (const view of Object.keys(VIEWS)) find(`count-${view}`)?.replaceChildren(` ${number(listRows(view).length)}`);
   const [nShown, nAll] = [listRows(state.view).length, content.nListed[state.view]];
   const cut = nShown < nAll ? ` These are the first ${number(nShown)} of ${number(nAll)} among all rows.` : "";
-  const nDrawn = [...state.marks.values()].filter((line) => line.sample === content.sample && line.label !== null).length;
-  find("view-note").textContent = VIEWS[state.view][1] + cut + (state.view === "random" ? ` Labelled so far: ${number(nDrawn)}.` : "");
+  find("view-note").textContent = VIEWS[state.view][1] + cut + (state.view === "random" ? ` ${describeRun()}` : "");
+}
+
+function describeRun() {
+  const gap = state.offered.random.findIndex((row) => !isLabelled(row));
+  const isBroken = gap >= 0 && state.offered.random.slice(gap).some(isLabelled);
+  return `In the sample so far: ${number(listRun().length)}.${isBroken ? ` Number ${gap + 1} of this list has no label, so none below it counts yet.` : ""}`;
 }
 
 function fillViews() {
@@ -63,7 +68,8 @@ function describeContent() {
   find("title").textContent = title;
   find("about").textContent = `${count(nRows, "post")}. ${origin.made_by} Its threshold is ${threshold.toFixed(3)}.`;
   find("hints").textContent = origin.hints.join(" ");
-  find("load-marks").textContent = isWorkspace ? "Load corrections" : "Load labels";
+  find("load-marks").textContent = LOAD;
+  find("marks-file").accept = isWorkspace ? ".csv" : ".jsonl";
   find("sampled").hidden = nSampled === nRows;
   const lists = isWorkspace ? "The other lists, and the neighbours, are drawn from all rows." : "The rest were not judged.";
   find("sampled").textContent = `“All posts” and its scores are a random sample of ${number(nSampled)} of the ${number(nRows)} posts. ${lists} For more, raise --max-rows.`;
@@ -108,7 +114,7 @@ function connect() {
     await loadMarks(target.files[0]);
     target.value = "";
   });
-  addEventListener("beforeunload", (event) => state.couldLoseMarks && event.preventDefault());
+  addEventListener("beforeunload", (event) => state.couldLoseMarks && listUnsaved().length && event.preventDefault());
 }
 
 describeContent();

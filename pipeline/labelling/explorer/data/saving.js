@@ -1,6 +1,7 @@
 // The files that the page saves.
 
 const SPELLINGS = ["NOT_SARCASM", "SARCASM"];
+const [FILE, LOAD] = content.isWorkspace ? ["corrections.csv", "Load corrections"] : ["labels.jsonl", "Load labels"];
 const [VERSION_KEY, VERSION] = ["deadpan_labels", 1];
 // The rule of features/tables.py: a spreadsheet must not take text for a formula.
 const FORMULA = /^(?:[\s\x1c-\x1f\x85]*[=+\-@＝＋－＠]|[\t\r])/;
@@ -34,28 +35,36 @@ function saveRows() {
   download("selection.csv", writeCsv([header, ...lines]));
 }
 
-function saveCorrections() {
-  const lines = listLines().map(({ split, id, label, post, text }) => [split, id, SPELLINGS[label], post, text]);
-  download("corrections.csv", writeCsv([["split", "id", "label", "post", "text"], ...lines]));
-  const place = content.origin.marks_file
-    ? `Put it in place of ${content.origin.marks_file}, whose lines it includes, and go to the workspace.`
-    : "Move it into the workspace, and add “corrections: corrections.csv” under “corpus:” in params.yaml.";
-  const caution = lines.some(([split]) => split === "test") ? " Test scores will be marked as being on corrected labels." : "";
-  return `Your browser has saved corrections.csv. ${place}${caution}`;
+function writeCorrections(lines) {
+  const cells = lines.map(({ split, id, label, post, text }) => [split, id, SPELLINGS[label], post, text]);
+  return writeCsv([["split", "id", "label", "post", "text"], ...cells]);
 }
 
 /** JSON Lines, because the apostrophe that CSV needs before “@you” would be learned from. */
-function saveLabels() {
-  const lines = listLines().map((line) => ({ ...line, label: SPELLINGS[line.label] ?? null, drawn: line.drawn ?? null, [VERSION_KEY]: VERSION }));
-  download("labels.jsonl", lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
-  const { marks_file: file, folder } = content.origin;
-  return `Your browser has saved labels.jsonl. ${file ? `Put it in place of ${file}, whose lines it includes, and go to` : "Move it into"} ${folder}.`;
+function writeLabels(lines) {
+  const spell = (line) => ({ ...line, label: SPELLINGS[line.label] ?? null, drawn: line.drawn ?? null, [VERSION_KEY]: VERSION });
+  return lines.map((line) => `${JSON.stringify(spell(line))}\n`).join("");
+}
+
+function describeSaved() {
+  const { name, lines } = state.file;
+  const naming = content.isWorkspace && !content.origin.marks_file ? " Add “corrections: corrections.csv” under “corpus:” in params.yaml." : "";
+  const caution = lines.some((line) => line.split === "test") ? " Test scores will be marked as being on corrected labels." : "";
+  const place = name
+    ? `Put it in place of ${name}. If that has changed since this page read it, first press “${LOAD}” and save again.`
+    : `Move it into ${content.origin.folder}. If there is one already, first press “${LOAD}” and save again.`;
+  return `Your browser has saved ${FILE}. ${place}${naming}${caution} Then run these in ${content.origin.folder}:`;
 }
 
 function saveMarks() {
-  // Another tab may have added marks.
-  if (!state.couldLoseMarks) applyChanges(readStore());
-  showMarks();
+  // This takes in another tab's marks.
+  changeStore(() => {});
+  const lines = listLines();
+  download(FILE, (content.isWorkspace ? writeCorrections : writeLabels)(lines));
+  changeStore(() => {
+    for (const [, kept] of listUnsaved()) kept.against = SAVED;
+    keepFile(state.file.name, lines);
+  });
   const commands = Object.entries(content.origin.commands).map(([purpose, command]) => make("li", {}, `${purpose}: `, make("code", {}, command)));
-  find("saved").replaceChildren(content.isWorkspace ? saveCorrections() : saveLabels(), " Then run these there:", make("ul", {}, commands));
+  find("saved").replaceChildren(describeSaved(), make("ul", {}, commands));
 }

@@ -69,7 +69,9 @@ const state = {
   open: null,
   /** The row that was last opened in the table. `open` may be a neighbour of it. */
   cursor: null,
-  /** Each marked post's line, by its key. */
+  /** The file of labels or corrections, as this page last knew it: its `name`, `lines`, and `labels` by key. */
+  file: null,
+  /** The line of each label that is in force, by its key: the file's, or an unsaved mark's. */
   marks: new Map(),
   couldLoseMarks: false,
   /** The rows that are offered for labelling. They stay put while they are being marked. */
@@ -86,9 +88,9 @@ function listRows(view) {
   return state.offered[view] ?? content.lists[view].map((n) => rows[n]);
 }
 
-/** The texts of a row that a search reads, the response first. */
+/** The texts of a row that a search reads, as they were typed, the response first. */
 function listSearched(row) {
-  return [row.response, ...(find("in-context").checked ? row.turns.slice(0, -1) : []), row.id, row.cleaned.at(-1)];
+  return [row.response, ...(find("in-context").checked ? row.turns.slice(0, -1) : []), row.id];
 }
 
 function filterRows() {
