@@ -194,3 +194,9 @@ def simplify_label(label: str) -> str:
         return f"{float(label.replace(',', '.')):g}"
     except ValueError:
         return regex.sub(r"(?<=\p{L})[\s_-]++", "", label.strip().casefold())
+
+
+def are_usual_labels(other: str, sarcastic: str) -> bool:
+    """Say whether two labels are mere spellings of the default ones, as 0 and 1 are."""
+    is_known = (know_label(other), know_label(sarcastic)) == (False, True)
+    return is_known and "iron" not in sarcastic.casefold()

@@ -11,7 +11,7 @@ from ...features.corpora.catalogue import CORPORA
 from ...features.corpora.grades import name_teachers
 from ...features.corpora.parts import CorpusParams, NamedCorpus
 from ...features.errors import DeadpanError, log
-from ...features.reading.values import know_label
+from ...features.reading.values import are_usual_labels
 from ...features.storage import write_text
 from ...features.text.handcrafted import DEFAULT_KEYWORDS
 from ...pipeline.params import PARAMS, PRESETS, Params, drop_context, drop_parts, list_presets
@@ -70,7 +70,7 @@ def run(args: Namespace) -> None:
     if files:
         paths: dict[str, Any] = {name: str(file) for name, file in files.items()}
         corpus = read_corpus(CorpusParams(name="files", reading=reading, **paths))
-        if corpus.label_names and not _are_usual(*corpus.label_names):
+        if corpus.label_names and not are_usual_labels(*corpus.label_names):
             values["corpus"].insert(len(added) + 1, "label_names", list(corpus.label_names or ()))
         n_sarcastic = sum(bool(row.label) for row in corpus.train)
         log.info(f"{args.train}: {len(corpus.train)} posts, {n_sarcastic} of them sarcastic.")
@@ -88,12 +88,6 @@ def run(args: Namespace) -> None:
     write_text(folder / PARAMS, format_yaml(values))
     write_text(folder / STAGES, TEMPLATE.read_text(encoding="utf-8"))
     print(f"The workspace is ready. Next:\n  cd {shlex.quote(str(folder))}\n  dvc repro")
-
-
-def _are_usual(other: str, sarcastic: str) -> bool:
-    """Say whether two labels are mere spellings of the default ones, as 0 and 1 are."""
-    is_known = (know_label(other), know_label(sarcastic)) == (False, True)
-    return is_known and "iron" not in sarcastic.casefold()
 
 
 def _refer(file: Path, folder: Path) -> str:

@@ -6,6 +6,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from ...features.corpora.corpus import Corpus
 from ...features.corpora.corrections import read_corrections
 from ...features.errors import DeadpanError
@@ -15,6 +17,7 @@ from ...features.tables import read_table
 from ...features.text.handcrafted import COLUMNS
 from ...pipeline.analysis.report.rendering import read_run_name
 from ...pipeline.labelling.explorer.posts import Layers, Origin, Posts, list_corrections, read_marks_time
+from ...pipeline.training.thresholds import choose_out_of_fold
 from . import layout
 from .layout import open_workspace
 from .loading import load_folds, load_heads, load_raw_rows, name_run
@@ -33,6 +36,12 @@ def open_workspace_posts(explore: str = "deadpan explore", flags: str = "") -> I
     labels = _load_labels(corpus)
     run = _name_finished_run(corpus, heads, labels)
     stacked = read_table(layout.STACK / layout.PROBABILITIES, own.keys)
+    thresholds = np.full(len(own.keys), stacker["threshold"])
+    if not stacker["votes"]:
+        folds, out_of_fold = load_folds(corpus).own(), stacked["probability"][: len(own.train)]
+        thresholds[: len(own.train)] = choose_out_of_fold(folds, out_of_fold, params.stack.threshold)
+    if ((stacked["probability"] >= thresholds) != stacked["is_sarcastic"]).any():
+        raise DeadpanError("stack.threshold has changed since the last run. Run `dvc repro` first.")
     features = read_table(layout.FEATURES, corpus.keys)
     raw, splits = load_raw_rows(own), [split for split, _ in own.keys]
     fixes = params.corpus.corrections
@@ -60,6 +69,7 @@ def open_workspace_posts(explore: str = "deadpan explore", flags: str = "") -> I
             probabilities=stacked["probability"],
             decisions=stacked["is_sarcastic"],
             threshold=stacker["threshold"],
+            thresholds=thresholds,
             heads=load_heads(own, heads),
             features={name: features[name] for name in COLUMNS},
             layers=layers,

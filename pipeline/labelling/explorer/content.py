@@ -106,7 +106,7 @@ def review_posts(posts: Posts, sample: np.ndarray) -> Review:
     layers, labels = posts.layers[name], posts.labels
     every = np.arange(len(labels))
     vectors = standardize(layers.read(every, slice(layers.best, layers.best + 1))[:, 0])
-    margins = measure_margins(posts.probabilities, posts.threshold)
+    margins = measure_margins(posts.probabilities, posts.thresholds)
     mistakes = rank_mistakes(labels, posts.decisions, margins)
     mistakes = mistakes[[posts.has_verdict(row) for row in mistakes.tolist()]]
     teachable = _keep_usable(posts, every[labels < 0].tolist(), {*NO_VERDICT, "learned"})
@@ -149,7 +149,7 @@ def gather_content(
         "title": posts.title,
         "origin": asdict(posts.origin),
         "isWorkspace": is_workspace,
-        "labelNames": list(posts.label_names or ("not sarcastic", "sarcastic")),
+        "labelNames": posts.label_names,
         "threshold": posts.threshold,
         "nRows": len(posts.raw) + posts.n_unread,
         "nSampled": len(sample),
@@ -192,6 +192,7 @@ def _describe_row(posts: Posts, row: int, doubt: float) -> dict[str, Any]:
         "firstLabel": None if first is None else int(first),
         "probability": round(float(posts.probabilities[row]), 4) if has_verdict else None,
         "verdict": int(posts.decisions[row]) if has_verdict else None,
+        "threshold": round(float(posts.thresholds[row]), 4),
         "doubt": round(float(doubt), 4),
         "notes": posts.notes.get(row, ()),
         "sentences": posts.sentences.get(row, ()),

@@ -35,9 +35,9 @@ def find_neighbours(vectors: np.ndarray, asked: np.ndarray, among: np.ndarray) -
     return Neighbours(rows, 1 - distances**2 / 2)
 
 
-def measure_margins(probabilities: np.ndarray, threshold: float) -> np.ndarray:
-    """Give the log-odds by which each row is above the threshold."""
-    return to_logits(probabilities) - to_logits(np.array(threshold))
+def measure_margins(probabilities: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    """Give the log-odds by which each row is above its threshold."""
+    return to_logits(probabilities) - to_logits(thresholds)
 
 
 def rank_mistakes(labels: np.ndarray, decisions: np.ndarray, margins: np.ndarray) -> np.ndarray:

@@ -56,6 +56,7 @@ def predict_posts(
             probabilities=np.concatenate([predictions.probabilities for predictions in chunks]),
             decisions=np.concatenate([predictions.is_sarcastic for predictions in chunks]),
             threshold=predictor.manifest.stacker.threshold,
+            thresholds=np.full(len(raw), predictor.manifest.stacker.threshold),
             heads={
                 name: np.concatenate([predictions.heads[name] for predictions in chunks])
                 for name in chunks[0].heads

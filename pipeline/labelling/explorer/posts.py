@@ -12,6 +12,7 @@ from ....features.corpora.corpus import TRAIN, Key
 from ....features.corpora.corrections import POST, find_lines, name_post
 from ....features.corpora.drawn import SAMPLE, read_drawn, read_sample
 from ....features.reading.reader import Row
+from ....features.reading.values import are_usual_labels
 from ....features.states.hdf5 import States
 from ....features.threads import Thread
 from ...prediction.predictions import NO_VERDICT
@@ -85,6 +86,8 @@ class Posts:
     probabilities: np.ndarray
     decisions: np.ndarray
     threshold: float
+    thresholds: np.ndarray
+    """The one that decided each row. A training row's was chosen without its fold."""
     heads: Mapping[str, np.ndarray]
     """Each head's probabilities."""
     features: Mapping[str, np.ndarray]
@@ -144,10 +147,20 @@ def add_labels(posts: Posts, own: Sequence[Row], saved: Sequence[Row]) -> Posts:
     return replace(
         posts,
         raw=raw,
+        label_names=_find_label_names(own) or posts.label_names,
         uncorrected={n: row.label for n, row in enumerate(posts.raw) if row.label != raw[n].label},
         marks=[_describe_answer(answer) for answer in saved],
         given=[_describe_answer(answer) for answer in own],
     )
+
+
+def _find_label_names(rows: Sequence[Row]) -> tuple[str, str] | None:
+    """Give a file's words for (not sarcastic, sarcastic), if it has one of its own for each."""
+    spelt = sorted({(r.thread.label, r.label_name) for r in rows if r.thread.label is not None})
+    if [label for label, _ in spelt] != [False, True]:
+        return None
+    names = spelt[0][1], spelt[1][1]
+    return names if all(names) and not are_usual_labels(*names) else None
 
 
 def _index_labels(rows: Sequence[Row]) -> dict[str, bool]:

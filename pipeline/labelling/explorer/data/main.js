@@ -66,7 +66,7 @@ function describeContent() {
   const { title, nRows, nSampled, threshold, isWorkspace, origin } = content;
   document.title = `deadpan explorer: ${title}`;
   find("title").textContent = title;
-  find("about").textContent = `${count(nRows, "post")}. ${origin.made_by} Its threshold is ${threshold.toFixed(3)}.`;
+  find("about").textContent = `${count(nRows, "post")}. ${origin.made_by} Its threshold is ${threshold.toFixed(3)}${isWorkspace ? ", but a training row is judged by its fold's" : ""}.`;
   find("hints").textContent = origin.hints.join(" ");
   find("load-marks").textContent = LOAD;
   find("marks-file").accept = isWorkspace ? ".csv" : ".jsonl";

@@ -24,12 +24,13 @@ function download(name, text) {
 }
 
 function saveRows() {
+  const names = content.labelNames ?? SPELLINGS;
   const own = content.facets.filter((facet) => facet.cells);
   const header = ["split", "id", "text", "context", "label", "mark", "verdict", "probability", "doubt",
     ...Object.keys(content.heads).map((name) => `head:${name}`), ...own.map((facet) => `column:${facet.name}`)];
   const lines = state.shown.map((row) => [
     row.split, row.id, row.response, JSON.stringify(row.turns.slice(0, -1)),
-    SPELLINGS[row.label], SPELLINGS[markOf(row)], SPELLINGS[row.verdict], row.probability, row.doubt,
+    names[row.label], names[markOf(row)], names[row.verdict], row.probability, row.doubt,
     ...Object.values(content.heads).map((column) => (row.verdict === null ? null : column[row.place])), ...own.map((facet) => facet.cells[row.place]),
   ]);
   download("selection.csv", writeCsv([header, ...lines]));

@@ -21,7 +21,8 @@ async function unpack(text) {
 }
 
 const content = await unpack(find("content").textContent);
-const { rows, labelNames } = content;
+const { rows } = content;
+const labelNames = content.labelNames ?? ["not sarcastic", "sarcastic"];
 const number = (value) => value.toLocaleString("en");
 const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 const shorten = (text, length) => (text.length > length ? `${text.slice(0, length)}…` : text);

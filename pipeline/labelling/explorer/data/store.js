@@ -94,7 +94,7 @@ function showConflicts() {
     make("bdi", {}, shorten(line.text || line.id || key, 100)), make("span", { class: "soft" }, " · the file: "), showLabel(labelIn(state.file.labels, key)),
     make("span", { class: "soft" }, " · yours: "), showLabel(line.label), " ", make("button", { click: use([conflicts[n]]) }, "Use mine")));
   find("conflicts").replaceChildren(
-    `The file has changed since you made ${count(conflicts.length, "mark")}, and its own labels count. `,
+    `The file differs from ${count(conflicts.length, "mark")} that this browser has kept. The file's labels count. `,
     make("button", { id: "use-all", click: use(conflicts) }, "Use all of mine"), " ", offerToForget("forget-conflicts", conflicts),
     make("ul", {}, items));
 }

@@ -101,8 +101,8 @@ function pressInRow(event, row) {
   if (event.key in moves) {
     openThread(state.shown[Math.max(0, Math.min(moves[event.key], state.shown.length - 1))]);
   } else if (event.key === "Enter" || event.key === " ") {
-    openThread(row);
-    find("thread").focus();
+    openThread(row, { reveal: true });
+    find("thread").focus({ preventScroll: true });
   } else {
     return;
   }
@@ -134,7 +134,7 @@ function showScores() {
   // The other lists hold rows for being wrong, so their scores would say nothing.
   for (const split of view === "all" ? SPLITS : []) {
     const labelled = shown.filter((row) => row.split === split && row.label !== null);
-    const scored = labelled.filter((row) => !row.notes.some((note) => note !== "cut"));
+    const scored = labelled.filter((row) => row.verdict !== null && !row.notes.includes("learned"));
     const nCorrected = scored.filter((row) => ![null, row.label].includes(row.firstLabel)).length;
     const nPicked = scored.filter((row) => ["picked", "browsed"].includes(state.marks.get(row.key)?.drawn) && !content.isWorkspace).length;
     const name = { train: "training, out of fold", test: "test" }[split] ?? "labelled";
@@ -144,7 +144,7 @@ function showScores() {
     ];
     if (scored.length) lines.push(make("p", { id: `scores-${split}` }, `${number(scored.length)} ${name}`, cautions, `: ${describeScores(scored)}`));
     const nLeft = labelled.length - scored.length;
-    if (nLeft) lines.push(make("p", { id: "unscored" }, `Not scored: ${count(nLeft, "labelled post")} that the detector learned from, or that are empty, foreign or marked by their author.`));
+    if (nLeft) lines.push(make("p", { id: "unscored" }, `Not scored: ${count(nLeft, "labelled post")} that the detector learned from, or that are empty or foreign.`));
   }
   find("scores").replaceChildren(...lines);
 }
@@ -153,6 +153,12 @@ function listShown() {
   const { matching, selection } = state;
   state.shown = sortRows(selection ? matching.filter((row) => selection.has(row.place)) : matching);
   state.page = 0;
+  // Keys mark the open post, so it must not stay open out of the list.
+  if (state.open && !state.shown.includes(state.open)) {
+    state.open = null;
+    placeRing();
+  }
+  showThread();
   find("save-rows").disabled = !state.shown.length;
   showHeader();
   showTable();
@@ -165,6 +171,5 @@ function refresh() {
   state.patterns = parseSearch(find("search").value);
   state.matching = filterRows();
   listShown();
-  if (state.open) showThread();
   drawMap();
 }

@@ -21,10 +21,10 @@ function showThread() {
   pane.replaceChildren(make("div", {},
     make("button", { id: "back", class: isNeighbour ? null : "to-table", click: goBack }, isNeighbour ? "← Back to the last post" : "↑ Back to the table"),
     make("h2", {}, `${{ train: "Training row", test: "Test row" }[row.split] ?? "Post"} `, make("bdi", {}, row.id)),
+    showTopSentence(row),
     showTurns("raw", row.turns),
     showVerdict(row),
     row.notes.map((note) => make("p", { class: "note small" }, NOTES[note][1])),
-    showMarking(row),
     showSentences(row),
     row.verdict === null ? null : [make("h3", {}, "Words"), showWords(row), make("h3", {}, "Each head's probability"), showVotes(row)].flat(),
     make("h3", {}, "Cleaned"),
@@ -33,7 +33,8 @@ function showThread() {
     showFeatures(row),
     make("h3", {}, content.isWorkspace ? "Nearest training posts" : "Nearest posts"),
     showNeighbours(row),
-    make("button", { id: "around", click: () => selectAround(row, N_AROUND) }, `Select the ${N_AROUND} nearest on the map`)));
+    make("button", { id: "around", click: () => selectAround(row, N_AROUND) }, `Select the ${N_AROUND} nearest on the map`)),
+  showMarking(row));
   if (focused) (find(focused) ?? pane).focus({ preventScroll: true });
 }
 
@@ -48,20 +49,39 @@ function showVerdict(row) {
   return make("p", { id: "verdict" },
     row.label === null ? null : label,
     row.verdict === null ? "No verdict." : ["Verdict: ", showLabel(row.verdict), `, at ${kind} of `, make("b", {}, row.probability.toFixed(3)), "."],
+    row.split === "train" ? ` Its fold's threshold is ${row.threshold.toFixed(3)}.` : null,
     row.doubt ? ` The models and the neighbours both dispute the label: doubt ${row.doubt.toFixed(2)}.` : null);
 }
 
 function showMarking(row) {
   const chosen = markOf(row) ?? row.firstLabel;
+  const at = state.shown.indexOf(row);
+  const [previous, next] = at < 0 ? [] : [state.shown[at - 1], state.shown[at + 1]];
+  const step = (id, name, text, other) =>
+    make("button", { id, "aria-label": name, disabled: other ? null : "", click: () => openThread(other, { reveal: true }) }, text);
+  const choose = (label) => {
+    mark(row, label);
+    if (next && state.view in state.offered) openThread(next, { reveal: true });
+  };
   const button = (label) => make("button", {
     id: `mark-${label}`,
     "aria-pressed": String(chosen === label),
     "aria-keyshortcuts": label ? "S" : "N",
-    click: () => mark(row, label),
+    click: () => choose(label),
   }, make("bdi", {}, labelNames[label]));
-  return make("div", { role: "group", "aria-label": "The right label" },
-    make("span", { class: "soft" }, "It is "), button(1), " ", button(0), " ",
-    markOf(row) === null ? null : make("button", { id: "unmark", "aria-keyshortcuts": "U", click: () => mark(row, null) }, "Remove the mark"));
+  return make("div", { id: "marking", role: "group", "aria-label": "The right label" },
+    step("previous-post", "Previous post", "‹", previous), button(1), button(0),
+    make("button", { id: "unmark", "aria-keyshortcuts": "U", disabled: markOf(row) === null ? "" : null, click: () => mark(row, null) }, "Unmark"),
+    step("next-post", "Next post", "›", next));
+}
+
+/** A long post's verdict rests on this sentence, which may lie anywhere in it. */
+function showTopSentence({ response, sentences }) {
+  if (sentences.length < 2) return null;
+  const { start, end, probability } = sentences.reduce((top, each) => (each.probability > top.probability ? each : top));
+  return make("p", { id: "top-sentence", class: "note" },
+    make("span", { class: "soft small" }, `Of its ${sentences.length} sentences, this scores highest, at ${probability.toFixed(2)}:`),
+    make("bdi", {}, [...response].slice(start, end).join("")));
 }
 
 function showSentences({ response, sentences }) {
