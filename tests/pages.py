@@ -1,7 +1,11 @@
 """Driving the explorer's page, and a detector for its tests."""
 
+import base64
 import contextlib
 import csv
+import gzip
+import json
+import re
 import shutil
 
 from deadpan.pipeline.prediction.folder import read_detector, write_detector
@@ -19,6 +23,11 @@ def copy_detector(source, folder, **changes):
     return folder
 
 
+def read_content(path):
+    packed = re.search(r'<script id="content"[^>]*>([^<]*)', path.read_text(encoding="utf-8"))[1]
+    return json.loads(gzip.decompress(base64.b64decode(packed)))
+
+
 @contextlib.contextmanager
 def visiting(browser, **options):
     """Open pages, each of which must ask for nothing but itself and complain of nothing."""
@@ -29,8 +38,10 @@ def visiting(browser, **options):
         page = context.new_page()
         page.set_viewport_size({"width": width, "height": 850})
         page.on("request", lambda request: events.append(request.url))
-        for kind in ("console", "pageerror", "dialog"):
+        for kind in ("console", "pageerror"):
             page.on(kind, lambda event: events.append(repr(event)))
+        # A test that expects a question answers it itself.
+        page.on("dialog", lambda dialog: dialog.type == "confirm" or events.append(repr(dialog)))
         addresses.add(path.as_uri())
         page.goto(path.as_uri())
         return settle(page)

@@ -1,13 +1,15 @@
 """The words behind a prediction, found by leaving each out and predicting again."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...features.chunks import split_chunks
+from ...features.text.sentences import find_sentences
 from ...features.threads import Thread
 from .predictor import Predictor
 
@@ -16,8 +18,11 @@ MAX_RUNS = 64
 MAX_LETTERS = 4000
 """Of the response's start and of the context's end: more than 512 tokens' worth of each."""
 _THREADS_AT_ONCE = 8
+# Fewer than the runs, so that the most sarcastic sentence can always be cut finer.
+_MAX_SENTENCES = 48
 # A word takes its spaces with it, but not a line's end, which cleaning reads.
 _WORD = re.compile(r"(\S+)[^\S\r\n]*")
+_STOP = re.compile(r"[.!?…]\W*\Z")
 
 
 @dataclass(frozen=True)
@@ -33,39 +38,71 @@ class WordWeights:
 def weigh_words(predictor: Predictor, threads: Iterable[Thread]) -> Iterator[WordWeights]:
     """Explain raw threads, with at most `MAX_RUNS` + 3 predictions for each."""
     for chunk in split_chunks(threads, _THREADS_AT_ONCE):
-        trials = [_Trial(thread) for thread in chunk]
-        asked = list(dict.fromkeys(thread for trial in trials for thread in trial.list_threads()))
-        (predictions,) = predictor.predict([asked])
-        answers = dict(zip(asked, predictions.logits.tolist(), strict=True))
-        shown = dict(
-            zip(asked, predictor.obey_marks(predictions).probabilities.tolist(), strict=True)
-        )
-        yield from (WordWeights(t.weigh(answers), shown[t.thread], shown[t.alone]) for t in trials)
+        alone = [replace(thread, context=()) for thread in chunk]
+        shortened = [_shorten(thread) for thread in chunk]
+        asked = list(dict.fromkeys([*chunk, *alone, *shortened]))
+        (whole,) = predictor.predict([asked])
+        shown = dict(zip(asked, predictor.obey_marks(whole).probabilities.tolist(), strict=True))
+        sentences = dict(zip(asked, whole.sentences, strict=True))
+        runs = {thread: _cut_runs(thread, sentences[thread]) for thread in shortened}
+        logits = dict(zip(asked, whole.logits.tolist(), strict=True))
+        if trials := list(dict.fromkeys(run.without for each in runs.values() for run in each)):
+            (predictions,) = predictor.predict([trials])
+            logits |= zip(trials, predictions.logits.tolist(), strict=True)
+        for thread, bare, short in zip(chunk, alone, shortened, strict=True):
+            weights = np.zeros(len(words := thread.response.split()))
+            for start, stop, without in runs[short]:
+                weights[start:stop] += (logits[short] - logits[without]) / (stop - start)
+            pairs = list(zip(words, weights.tolist(), strict=True))
+            yield WordWeights(pairs, shown[thread], shown[bare])
 
 
-class _Trial:
-    """A thread, and the thread again without each run of its words."""
+class _Run(NamedTuple):
+    """The numbers of some neighbouring words, and their thread without them."""
 
-    def __init__(self, thread: Thread) -> None:
-        self.thread, self.alone = thread, replace(thread, context=())
-        text = thread.response[:MAX_LETTERS]
-        self.short = replace(thread, response=text, context=_keep_end(thread.context))
-        spans = [word.span() for word in _WORD.finditer(text)]
-        edges = np.linspace(0, len(spans), min(len(spans), MAX_RUNS) + 1).round().astype(int)
-        self.runs = [
-            (replace(self.short, response=text[: spans[a][0]] + text[spans[b - 1][1] :]), b - a)
-            for a, b in pairwise(edges.tolist())
-        ]
+    start: int
+    stop: int
+    without: Thread
 
-    def list_threads(self) -> list[Thread]:
-        return [self.thread, self.alone, self.short, *(without for without, _ in self.runs)]
 
-    def weigh(self, log_odds: dict[Thread, float]) -> list[tuple[str, float]]:
-        words, weights = self.thread.response.split(), []
-        for without, n_words in self.runs:
-            weights += [(log_odds[self.short] - log_odds[without]) / n_words] * n_words
-        weights += [0.0] * (len(words) - len(weights))
-        return list(zip(words, weights, strict=True))
+def _cut_runs(thread: Thread, judged: Sequence[Mapping[str, Any]]) -> list[_Run]:
+    """Leave out each word of a short post, and runs within each sentence of a long one."""
+    text = thread.response
+    words = list(_WORD.finditer(text))
+
+    def leave_out(start: int, stop: int, *, keeps_stop: bool = False) -> _Run:
+        before, after = text[: words[start].start()], text[words[stop - 1].end() :]
+        # Without its stop a sentence would run into the next, and be blamed for that one's change.
+        if keeps_stop and (end := _STOP.search(words[stop - 1][0])):
+            before = before.rstrip() + end[0]
+        return _Run(start, stop, replace(thread, response=before + after))
+
+    if len(judged) < 2 and len(words) <= MAX_RUNS:
+        return [leave_out(n, n + 1) for n in range(len(words))]
+    found = [(each["start"], each["end"], each["probability"]) for each in judged]
+    found = found or [(each.start, each.end, 1.0) for each in find_sentences(text)]
+    found = sorted(found, key=lambda each: -each[2])[:_MAX_SENTENCES]
+    firsts = np.searchsorted([word.end(1) for word in words], [s[0] for s in found], side="right")
+    lasts = np.searchsorted([word.start() for word in words], [s[1] for s in found])
+    counts = _share_runs(lasts - firsts, np.array([s[2] for s in found]))
+    return [
+        leave_out(start, stop, keeps_stop=first < start and stop == last)
+        for first, last, count in zip(firsts, lasts, counts, strict=True)
+        for start, stop in pairwise(np.linspace(first, last, count + 1).round().astype(int))
+    ]
+
+
+def _share_runs(lengths: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """Give each sentence one run, and the rest to the long and sarcastic ones."""
+    counts = np.ones(len(lengths), int)
+    while counts.sum() < min(MAX_RUNS, lengths.sum()):
+        counts[np.where(counts < lengths, probabilities * lengths / counts, -1).argmax()] += 1
+    return counts
+
+
+def _shorten(thread: Thread) -> Thread:
+    response, context = thread.response[:MAX_LETTERS], _keep_end(thread.context)
+    return replace(thread, response=response, context=context)
 
 
 def _keep_end(context: tuple[str, ...]) -> tuple[str, ...]:

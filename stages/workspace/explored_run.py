@@ -16,7 +16,13 @@ from ...features.storage import read_json
 from ...features.tables import read_table
 from ...features.text.handcrafted import COLUMNS
 from ...pipeline.analysis.report.rendering import read_run_name
-from ...pipeline.labelling.explorer.posts import Layers, Origin, Posts, list_corrections, read_marks_time
+from ...pipeline.labelling.explorer.posts import (
+    Layers,
+    Origin,
+    Posts,
+    list_corrections,
+    read_marks_time,
+)
 from ...pipeline.training.thresholds import choose_out_of_fold
 from . import layout
 from .layout import open_workspace
@@ -39,7 +45,9 @@ def open_workspace_posts(explore: str = "deadpan explore", flags: str = "") -> I
     thresholds = np.full(len(own.keys), stacker["threshold"])
     if not stacker["votes"]:
         folds, out_of_fold = load_folds(corpus).own(), stacked["probability"][: len(own.train)]
-        thresholds[: len(own.train)] = choose_out_of_fold(folds, out_of_fold, params.stack.threshold)
+        thresholds[: len(own.train)] = choose_out_of_fold(
+            folds, out_of_fold, params.stack.threshold
+        )
     if ((stacked["probability"] >= thresholds) != stacked["is_sarcastic"]).any():
         raise DeadpanError("stack.threshold has changed since the last run. Run `dvc repro` first.")
     features = read_table(layout.FEATURES, corpus.keys)

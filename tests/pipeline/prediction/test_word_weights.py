@@ -6,10 +6,12 @@ import sys
 
 import numpy as np
 import pytest
+from pages import copy_detector
 from scipy.special import logit
 
 from deadpan.features.threads import Thread
 from deadpan.pipeline import Detector
+from deadpan.pipeline.params import LongPosts, PredictParams
 from deadpan.pipeline.prediction.predictor import Predictor
 from deadpan.pipeline.prediction.word_weights import MAX_LETTERS, MAX_RUNS
 from deadpan.stages.cli import main
@@ -73,6 +75,27 @@ def test_a_long_post_costs_a_bounded_number_of_short_verdicts(detector, monkeypa
     assert pairs[0][1] == pairs[1][1] != 0
     assert {weight for _, weight in pairs[MAX_LETTERS // 4 :]} == {0}
     assert "lose their end" not in caplog.text
+
+
+def test_in_a_long_post_no_run_crosses_a_sentence_or_takes_its_stop(folder, tmp_path, monkeypatch):
+    judging = PredictParams(long_posts=LongPosts())
+    detector = Detector.load(copy_detector(folder, tmp_path / "long", judging=judging))
+    draw = random.Random(0)
+    sentences = [" ".join(draw.choices(FILLER, k=13)).capitalize() + "." for _ in range(11)]
+    post, asked, predict = " ".join(sentences), [], Predictor.predict
+
+    def record(self, chunks, **options):
+        asked.extend(thread.response for chunk in chunks for thread in chunk)
+        return predict(self, chunks, **options)
+
+    monkeypatch.setattr(Predictor, "predict", record)
+    (pairs,) = detector.explain_words([post])
+    assert [word for word, _ in pairs] == post.split()
+    assert (asked[0], len(asked)) == (post, 1 + MAX_RUNS)
+    for shorter in asked[1:]:
+        assert sum(sentence not in shorter for sentence in sentences) == 1
+        is_one_gone = len(shorter.split()) == 10 * 13
+        assert shorter.count(".") == 11 - is_one_gone
 
 
 def test_the_flag_adds_two_columns_and_changes_no_other(detector, folder, tmp_path):

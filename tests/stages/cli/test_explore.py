@@ -1,20 +1,12 @@
 """`deadpan explore`: what it refuses, and what it puts in the page."""
 
-import base64
-import gzip
 import json
-import re
 import shutil
 
 import pytest
-from pages import copy_detector
+from pages import copy_detector, read_content
 
 from helpers import deadpan, make_threads, refuse, succeed, write_posts
-
-
-def read_content(path):
-    packed = re.search(r'<script id="content"[^>]*>([^<]*)', path.read_text(encoding="utf-8"))[1]
-    return json.loads(gzip.decompress(base64.b64decode(packed)))
 
 
 @pytest.fixture

@@ -188,6 +188,8 @@ def test_a_thread_shows_its_turns_votes_words_and_neighbours(visit, folder):
     assert float(page.inner_text("#verdict b")) == pytest.approx(
         float(made["probability"]), abs=1e-3
     )
+    threshold = float(page.inner_text("#verdict").split("fold's threshold is ")[1][:5])
+    assert (float(made["probability"]) >= threshold) == (made["label"] == "SARCASM")
     votes = dict(line.split() for line in page.locator("#votes tr").all_inner_texts())
     assert {name: float(vote) for name, vote in votes.items()} == pytest.approx(
         {name: float(made[f"head:{name}"]) for name in ("ngrams", "probe")}, abs=6e-3
@@ -307,6 +309,9 @@ def test_new_posts_are_searched_noted_and_saved_as_typed(visit, folder, tmp_path
     page.click(ROWS)
     sentences = page.locator("#sentences span").all_inner_texts()
     assert (len(sentences), " ".join(sentences)) == (7, long)
+    scores = [float(text) for text in page.locator("#sentences small").all_inner_texts()]
+    top = sentences.index(page.inner_text("h2 + #top-sentence bdi"))
+    assert scores[top] == max(scores)
     page.click("#clear")
     page.click("th >> text=Prob.")
     page.click(ROWS)

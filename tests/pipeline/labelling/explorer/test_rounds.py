@@ -63,13 +63,14 @@ def test_three_rounds_of_labelling_and_adapting(browser, workspace, tmp_path, mo
                 map(json.loads, save(page, "#save-marks", tmp_path / "labels.jsonl").open())
             )
             commands = [shlex.split(c)[1:] for c in page.locator("#saved code").all_inner_texts()]
-        assert len(lines) == len(expected)
         assert {line["text"]: line["label"] == "SARCASM" for line in lines} == expected
         assert {line["drawn"] for line in lines if line["text"] in labels} == {drawn}
+        # Each round's file is another, with a sample of its own.
+        (sample,) = {line["sample"] for line in lines if line["text"] in labels}
         adapt, estimate, explore = commands
         succeed(*adapt)
         found = json.loads(succeed(*estimate))
-        assert found["labelled"] == sum(line["drawn"] == "random" for line in lines) < len(lines)
+        assert found["labelled"] == sum(line.get("sample") == sample for line in lines) < len(lines)
         assert found["low"] < 1 / 3 < found["high"]
         # Deleting rows renumbers all the others.
         posts = posts[7:]
@@ -85,7 +86,7 @@ def test_three_rounds_of_labelling_and_adapting(browser, workspace, tmp_path, mo
         page.set_input_files("#marks-file", "posts.csv")
         page.wait_for_selector("#saved >> text=Nothing was loaded")
         page.set_input_files("#marks-file", "labels.jsonl")
-        page.wait_for_selector(f"#saved >> text=Loaded {len(expected)} lines")
+        page.wait_for_selector(f"#saved >> text=Loaded {len(lines)} lines")
         again = save(page, "#save-marks", tmp_path / "again.jsonl")
     assert list(map(json.loads, again.open())) == lines
 
