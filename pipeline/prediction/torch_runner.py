@@ -1,6 +1,7 @@
 """Running a detector's encoders and heads with torch, through the same code as in training."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from ...features.encoding.engine import Engine
 from ...features.encoding.state_set import Compute, StateSet
 from ...features.errors import log
 from ...features.states.arrays import StatesSource
-from ...features.states.live import encode_rows
+from ...features.states.live import encode_rows, fetch_rows
+from ...features.states.store import Store
 from ...features.threads import Thread
 from ..heads.inputs import Inputs
 from .folder import Contents
@@ -23,6 +25,7 @@ class TorchRunner:
     def __init__(self, contents: Contents, folder: Path, device: str) -> None:
         self.manifest, self.device = contents.manifest, device
         self.heads = restore_heads(contents, folder, device)
+        self._stores: dict[str, Store] = {}
 
     def start(self) -> None:
         _ = self.engines
@@ -33,9 +36,24 @@ class TorchRunner:
     def run(
         self, framed: Framed, features: np.ndarray, responses: Sequence[str], *, with_vectors: bool
     ) -> Outputs:
-        states = {name: encode_rows(self.engines[name], rows) for name, rows in framed.items()}
+        states = {}
+        for name, rows in framed.items():
+            engine, store = self.engines[name], self._stores.get(name)
+            states[name] = fetch_rows(engine, rows, store) if store else encode_rows(engine, rows)
         places = np.arange(len(responses))
         return self.run_heads(states, features, responses, places, with_vectors=with_vectors)
+
+    @contextmanager
+    def keeping_states(self) -> Iterator[None]:
+        """Go by way of the store within the block, for posts that will be judged again."""
+        self._stores = {
+            name: Store(engine.state_set, engine.entries, engine.code_version)
+            for name, engine in self.engines.items()
+        }
+        try:
+            yield
+        finally:
+            self._stores = {}
 
     def run_heads(
         self,

@@ -76,6 +76,7 @@ def open_workspace_posts(explore: str = "deadpan explore", flags: str = "") -> I
             cleaned=own.threads,
             probabilities=stacked["probability"],
             decisions=stacked["is_sarcastic"],
+            scored_decisions=stacked["is_sarcastic"],
             threshold=stacker["threshold"],
             thresholds=thresholds,
             heads=load_heads(own, heads),

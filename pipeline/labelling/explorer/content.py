@@ -192,6 +192,7 @@ def _describe_row(posts: Posts, row: int, doubt: float) -> dict[str, Any]:
         "firstLabel": None if first is None else int(first),
         "probability": round(float(posts.probabilities[row]), 4) if has_verdict else None,
         "verdict": int(posts.decisions[row]) if has_verdict else None,
+        "scoredAs": int(posts.scored_decisions[row]) if has_verdict else None,
         "threshold": round(float(posts.thresholds[row]), 4),
         "doubt": round(float(doubt), 4),
         "notes": posts.notes.get(row, ()),

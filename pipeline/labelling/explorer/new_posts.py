@@ -18,6 +18,7 @@ from ....features.states.hdf5 import open_states
 from ....features.text.handcrafted import COLUMNS
 from ....features.threads import Thread
 from ...prediction.manifest import find_learned
+from ...prediction.predictions import Predictions
 from ...prediction.predictor import THREADS_AT_ONCE, Predictor
 from .lists import shuffle_by_text
 from .posts import NEW, Layers, Origin, Posts
@@ -32,14 +33,6 @@ def predict_posts(
     drawn = shuffle_by_text([name_post(thread) for thread in threads])[:max_rows]
     raw = [threads[row] for row in np.sort(drawn)]
     (styled, features), places = predictor.clean(raw), np.arange(len(raw))
-    chunks = []
-    with show_progress("explore", len(raw), "posts") as bar:
-        for predictions in predictor.predict(split_chunks(raw, THREADS_AT_ONCE), obeys_marks=True):
-            chunks.append(predictions)
-            bar.update(len(predictions.probabilities))
-    notes = [list(notes) for predictions in chunks for notes in predictions.notes]
-    for row in np.flatnonzero(find_learned(predictor.manifest, raw)):
-        notes[row].append("learned")
     corpus = Corpus([], [replace(row, id=str(place)) for place, row in enumerate(styled)])
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="deadpan-")))
@@ -47,6 +40,11 @@ def predict_posts(
         for name, state_set in state_sets.items():
             extract(corpus, state_set, Compute(device=predictor.device), scratch / f"{name}.h5")
             states[name] = stack.enter_context(open_states(scratch / f"{name}.h5"))
+        unmarked = _predict_from_store(predictor, raw)
+        chunks = [predictor.obey_marks(predictions) for predictions in unmarked]
+        notes = [list(notes) for predictions in chunks for notes in predictions.notes]
+        for row in np.flatnonzero(find_learned(predictor.manifest, raw)):
+            notes[row].append("learned")
         yield Posts(
             title=title,
             origin=origin,
@@ -55,6 +53,7 @@ def predict_posts(
             cleaned=styled,
             probabilities=np.concatenate([predictions.probabilities for predictions in chunks]),
             decisions=np.concatenate([predictions.is_sarcastic for predictions in chunks]),
+            scored_decisions=np.concatenate([predictions.is_sarcastic for predictions in unmarked]),
             threshold=predictor.manifest.stacker.threshold,
             thresholds=np.full(len(raw), predictor.manifest.stacker.threshold),
             heads={
@@ -72,3 +71,13 @@ def predict_posts(
                 enumerate(each for predictions in chunks for each in predictions.sentences)
             ),
         )
+
+
+def _predict_from_store(predictor: Predictor, raw: Sequence[Thread]) -> list[Predictions]:
+    """The next round of labelling then encodes no post and no sentence again."""
+    chunks, runner = [], predictor.require_original("showing states")
+    with runner.keeping_states(), show_progress("explore", len(raw), "posts") as bar:
+        for predictions in predictor.predict(split_chunks(raw, THREADS_AT_ONCE)):
+            chunks.append(predictions)
+            bar.update(len(predictions.probabilities))
+    return chunks

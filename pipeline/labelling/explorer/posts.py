@@ -85,6 +85,8 @@ class Posts:
     cleaned: Sequence[Thread]
     probabilities: np.ndarray
     decisions: np.ndarray
+    scored_decisions: np.ndarray
+    """Those that count in scores, which never rest on an author's mark."""
     threshold: float
     thresholds: np.ndarray
     """The one that decided each row. A training row's was chosen without its fold."""

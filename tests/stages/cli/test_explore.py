@@ -6,6 +6,8 @@ import shutil
 import pytest
 from pages import copy_detector, read_content
 
+from deadpan.features.encoding.engine import Engine
+from deadpan.pipeline.params import LongPosts, PredictParams
 from helpers import deadpan, make_threads, refuse, succeed, write_posts
 
 
@@ -69,6 +71,34 @@ def test_slices_and_the_users_features_become_columns(explore, tmp_path):
     site, likes = ([f["values"][code] for code in f["codes"]] for f in content["facets"][:2])
     assert site == [post["site"] for post in posts]
     assert likes[:4] + likes[-1:] == ["(empty)", "1 to 3", "1 to 3", "3 to 5", "9 to 11"]
+
+
+def test_a_second_round_encodes_nothing_and_empty_or_foreign_posts_get_no_verdict(
+    workspace, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    changes = {"judging": PredictParams(long_posts=LongPosts()), "languages": ("en",)}
+    model = ["--model", copy_detector(workspace / "outputs/detector", tmp_path / "en", **changes)]
+    long = " ".join(f"The train was late by {n} hours, which is great." for n in range(2, 9))
+    texts = [long, "thanks for that", "N/A", "Muchas gracias por la ayuda, todo llegó muy bien."]
+    (path := tmp_path / "posts.jsonl").write_text("\n".join(json.dumps({"text": t}) for t in texts))
+    predicted = [json.loads(line) for line in succeed("predict", path, *model).splitlines()]
+    flags = ["explore", path, *model, "--word-seconds", 0]
+    succeed(*flags)
+    first = read_content(tmp_path / "explorer.html")
+    rows = first["rows"]
+    assert [row["probability"] for row in rows[:2]] == pytest.approx(
+        [row["probability"] for row in predicted[:2]], abs=1e-3
+    )
+    assert len(rows[0]["sentences"]) == 7
+    assert [(row["verdict"], row["probability"], row["notes"]) for row in rows[2:]] == [
+        (None, None, ["empty"]),
+        (None, None, ["language"]),
+    ]
+    assert sorted(first["lists"]["random"]) == sorted(first["lists"]["worthLabelling"]) == [0, 1]
+    monkeypatch.delattr(Engine, "encode")
+    succeed(*flags)
+    assert read_content(tmp_path / "explorer.html") == first
 
 
 def test_one_post_makes_a_page(explore, tmp_path):

@@ -112,7 +112,7 @@ function pressInRow(event, row) {
 /** The measures of the report, unweighted: 0 / 0 counts as 0. */
 function describeScores(list) {
   const cells = [0, 0, 0, 0];
-  for (const row of list) cells[2 * row.label + row.verdict] += 1;
+  for (const row of list) cells[2 * row.label + row.scoredAs] += 1;
   const [rejections, alarms, misses, hits] = cells;
   const ratio = (part, whole) => part / (whole || 1);
   const f1 = (right) => ratio(2 * right, 2 * right + alarms + misses);
@@ -137,12 +137,14 @@ function showScores() {
     const scored = labelled.filter((row) => row.verdict !== null && !row.notes.includes("learned"));
     const nCorrected = scored.filter((row) => ![null, row.label].includes(row.firstLabel)).length;
     const nPicked = scored.filter((row) => ["picked", "browsed"].includes(state.marks.get(row.key)?.drawn) && !content.isWorkspace).length;
+    const nOverruled = scored.filter((row) => row.scoredAs !== row.verdict).length;
     const name = { train: "training, out of fold", test: "test" }[split] ?? "labelled";
     const cautions = [
       nCorrected ? make("b", {}, `, ${number(nCorrected)} with a corrected label`) : null,
       nPicked ? make("b", {}, `, ${number(nPicked)} not drawn at random`) : null,
     ];
     if (scored.length) lines.push(make("p", { id: `scores-${split}` }, `${number(scored.length)} ${name}`, cautions, `: ${describeScores(scored)}`));
+    if (nOverruled) lines.push(make("p", { id: "overruled" }, `Scores ignore authors' marks such as /s, which decided the verdict on ${count(nOverruled, "post")}.`));
     const nLeft = labelled.length - scored.length;
     if (nLeft) lines.push(make("p", { id: "unscored" }, `Not scored: ${count(nLeft, "labelled post")} that the detector learned from, or that are empty or foreign.`));
   }

@@ -153,7 +153,8 @@ function showNeighbours({ place }) {
   const tally = content.isWorkspace ? ` ${near.filter((other) => other.label).length} of ${near.length} are labelled ${labelNames[1]}.` : "";
   const items = near.map((other, n) => {
     const text = make("span", { class: "clamp", dir: "auto" }, shorten(other.turns.at(-1), 300) || "(empty)");
-    const said = other.label === null ? ["called ", showLabel(other.verdict)] : showLabel(other.label);
+    const called = other.verdict === null ? "no verdict" : ["called ", showLabel(other.verdict)];
+    const said = other.label === null ? called : showLabel(other.label);
     return make("li", {},
       make("span", { class: "small soft" }, said, `, cosine ${cosines[place][n].toFixed(2)}`),
       "place" in other ? make("button", { click: () => openNeighbour(other) }, text) : text);

@@ -231,7 +231,7 @@ def test_a_phone_labels_in_one_tap_a_post(browser, explore):
 
 
 def test_the_page_scores_and_names_as_the_commands_do_and_searches_what_was_typed(browser, explore):
-    texts = [*TEXTS[:20], "bak sorry /s", "dem thanks /s", "[deleted]", "I won't bak"]
+    texts = [*TEXTS[:20], *(f"{text} /s" for text in TEXTS[20:30]), "[deleted]", "I won't bak"]
     posts = [{"text": text, "label": ["plain", "snark"][n % 2]} for n, text in enumerate(texts)]
     write_lines(Path("posts.jsonl"), posts)
     explore("--positive", "snark")
@@ -240,6 +240,8 @@ def test_the_page_scores_and_names_as_the_commands_do_and_searches_what_was_type
         page = visit(PAGE.resolve())
         expected = f"{scores['rows']} labelled: macro-F1\u00a0{scores['f1']:.3f}"
         assert page.inner_text("#scores-new").startswith(expected)
+        assert page.is_visible("#overruled")
+        assert "1 labelled post " in page.inner_text("#unscored")
         page.click(ROWS)
         assert page.locator("#marking [aria-pressed]").all_inner_texts() == ["snark", "plain"]
         page.fill("#search", "won't")
