@@ -16,6 +16,9 @@ from helpers import make_threads, succeed
 
 TEXTS = list(dict.fromkeys(row.response for row in make_threads(48, seed=4)))
 LABELS, PAGE = Path("labels.jsonl"), Path("explorer.html")
+NO_PLOTS = (
+    "window.Plotly = {newPlot: (map) => (map.on = () => {}), react() {}, Plots: {resize() {}}}"
+)
 
 
 @pytest.fixture
@@ -24,6 +27,7 @@ def explore(workspace, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # No test here looks at the maps, which take most of the time.
     monkeypatch.setattr(content, "draw_maps", lambda states, *_: states[..., :2].swapaxes(0, 1))
+    monkeypatch.setattr("deadpan.pipeline.labelling.explorer.page.get_plotlyjs", lambda: NO_PLOTS)
     copy_detector(workspace / "outputs/detector", Path("d"), judging=PredictParams(obey_marks=True))
     write_lines(Path("posts.jsonl"), [{"text": text} for text in TEXTS])
 
@@ -178,8 +182,10 @@ def test_marks_that_the_last_release_kept_are_not_lost(browser, explore, has_fil
 
 
 def test_a_sort_a_filter_or_a_gap_ends_the_sample_and_other_samples_stay(browser, explore):
-    write_lines(Path("posts.jsonl"), [{"text": text} for text in (*TEXTS, TEXTS[0])])
-    order = [text for text in explore() if text != TEXTS[0]]
+    # Both of its copies are drawn late.
+    twice = TEXTS[3]
+    write_lines(Path("posts.jsonl"), [{"text": text} for text in (*TEXTS, twice)])
+    order = [text for text in explore() if text != twice]
     assert explore("--max-rows", 9) == explore()[:9]
     other = {"id": "9", "text": order[1], "context": [], "label": "SARCASM", "drawn": "random"}
     write_lines(LABELS, [other := other | {"sample": "last week", "deadpan_labels": 1}])
@@ -207,10 +213,10 @@ def test_a_sort_a_filter_or_a_gap_ends_the_sample_and_other_samples_stay(browser
         mark(page, "Random sample", order[3], False)
         assert save_sample() == set(order[:4])
         mark(page, "All posts", order[2], None)
-        mark(page, "All posts", TEXTS[0], True)
+        mark(page, "All posts", twice, True)
         assert save_sample() == set(order[:2])
-    assert [line["id"] for line in read_lines() if line["text"] == TEXTS[0]] == [
-        "1",
+    assert [line["id"] for line in read_lines() if line["text"] == twice] == [
+        "4",
         str(len(TEXTS) + 1),
     ]
 
