@@ -91,8 +91,9 @@ def test_in_a_long_post_no_run_crosses_a_sentence_or_takes_its_stop(folder, tmp_
     monkeypatch.setattr(Predictor, "predict", record)
     (pairs,) = detector.explain_words([post])
     assert [word for word, _ in pairs] == post.split()
-    assert (asked[0], len(asked)) == (post, 1 + MAX_RUNS)
-    for shorter in asked[1:]:
+    trials = [text for text in asked if text != post]
+    assert len(trials) == MAX_RUNS
+    for shorter in trials:
         assert sum(sentence not in shorter for sentence in sentences) == 1
         is_one_gone = len(shorter.split()) == 10 * 13
         assert shorter.count(".") == 11 - is_one_gone

@@ -63,7 +63,7 @@ function saveMarks() {
   const lines = listLines();
   download(FILE, (content.isWorkspace ? writeCorrections : writeLabels)(lines));
   changeStore(() => {
-    for (const [, kept] of listUnsaved()) kept.against = SAVED;
+    for (const [, kept] of listUnsaved()) kept.against = SPENT;
     keepFile(state.file.name, lines);
   });
   const commands = Object.entries(content.origin.commands).map(([purpose, command]) => make("li", {}, `${purpose}: `, make("code", {}, command)));

@@ -1,8 +1,8 @@
 // What the browser keeps. The file is the truth, so a mark counts only while the file has the label that it was made against.
 
 const [OLD_STORE, STORE] = [1, 2].map((version) => `deadpan marks ${version} ${content.origin.key}`);
-/** No file has this label. So a mark that was saved is never laid over a later file, which may have withdrawn it. */
-const SAVED = "saved";
+/** No file has this label. So a mark that was once saved, or overruled, is never laid over a later file. */
+const SPENT = "spent";
 const madeWith = [...content.given, ...content.marks];
 /**
  * `marks` holds a `line` and its `against` by key. `copy` is the file as it was last saved or loaded, which only
@@ -29,6 +29,7 @@ function changeStore(change) {
   if (store.copy?.stamp === content.stamp) setFile(store.copy.name, store.copy.lines.map((line) => (typeof line === "number" ? madeWith[line] : line)));
   find("saved").replaceChildren();
   change();
+  for (const [, kept] of listConflicts()) kept.against = SPENT;
   try {
     localStorage.setItem(STORE, JSON.stringify({ marks: [...store.marks], copy: store.copy }));
     localStorage.removeItem(OLD_STORE);
@@ -61,7 +62,7 @@ function dropFiledMarks() {
 function upgradeStore() {
   for (const [key, kept] of readKept(OLD_STORE) ?? []) {
     const line = kept ?? { ...state.file.labels.get(key), label: labelIn(given, key) };
-    store.marks.set(key, { line, against: content.origin.marks_time === null ? labelIn(given, key) : SAVED });
+    store.marks.set(key, { line, against: content.origin.marks_time === null ? labelIn(given, key) : SPENT });
   }
 }
 

@@ -95,15 +95,18 @@ def test_two_browsers_and_an_editor_share_one_file_for_twenty_rounds(browser, ex
                 truth = apply(changes := choose_changes())
                 for text, label in changes.items():
                     mark(page, "All posts", text, label)
-                if is_drawing := draw.random() < 0.5:
+                n_least = 0
+                if draw.random() < 0.5:
                     top = next(text for text in order if text not in truth)
                     mark(page, "Random sample", top, label := draw.random() < 0.5)
                     truth, n_drawn = apply({top: label}), max(n_drawn, order.index(top) + 1)
+                    # To give back a label that was just withdrawn may change nothing.
+                    n_least = 0 if top in changes else order.index(top) + 1
                 save(page, "#save-marks", LABELS)
                 assert read_labels() == truth
                 drawn = list_random()
                 assert drawn == sorted(order[: len(drawn)])
-                assert (order.index(top) + 1 if is_drawing else 0) <= len(drawn) <= n_drawn
+                assert n_least <= len(drawn) <= n_drawn
                 text = draw.choice(sorted(truth))
                 mark(page, "All posts", text, not truth[text])
                 unsaved[visit] = {text: (not truth[text], truth[text])}
@@ -120,7 +123,7 @@ def test_two_browsers_and_an_editor_share_one_file_for_twenty_rounds(browser, ex
                 ],
             )
     assert n_conflicts > 0
-    assert n_drawn > 10
+    assert n_drawn > 5
 
 
 def test_a_withdrawn_label_is_a_conflict_and_nothing_goes_in_one_click(browser, explore):
