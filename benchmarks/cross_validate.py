@@ -18,7 +18,7 @@ from deadpan.pipeline.heads.contract import parse_head
 from deadpan.pipeline.params import load_params
 from deadpan.pipeline.training.data import TrainingData
 from deadpan.pipeline.training.order import learn
-from deadpan.pipeline.training.thresholds import decide_out_of_fold
+from deadpan.pipeline.training.thresholds import decide
 from deadpan.stages.workspace.loading import load_training_data
 
 
@@ -33,7 +33,7 @@ def main(args: argparse.Namespace, scratch: Path) -> None:
         for seed in args.seeds:
             seeded = params.model_copy(update={"states": states, "seed": seed})
             probabilities = learn(options, training_data, seeded, scratch).probabilities
-            f1 = f1_score(folds.labels, decide_out_of_fold(folds, probabilities), average="macro")
+            f1 = f1_score(folds.labels, decide(folds, probabilities), average="macro")
             loss = log_loss(folds.labels, probabilities)
             what = f"{args.states} {args.change} {head} seed {seed}"
             print(f"{what}: F1 {f1:.4f}, log loss {loss:.4f}", flush=True)

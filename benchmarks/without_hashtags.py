@@ -35,7 +35,7 @@ def main(scratch: Path) -> None:
             extract(Corpus([], styled), state_set, Compute(), scratch / f"{name}.h5")
             states[name] = files.enter_context(open_states(scratch / f"{name}.h5"))
         predictions = predictor.predict_states(states, features, responses, np.arange(len(raw)))
-    print(score(list_labels(raw), predictions.is_sarcastic, predictions.probabilities))
+    print(score(list_labels(raw), predictions.decisions, predictions.probabilities))
 
 
 if __name__ == "__main__":

@@ -33,7 +33,8 @@ def as_flags(remedy: str) -> str:
 
 def as_params(remedy: str) -> str:
     """Word a remedy for params.yaml or `Detector.fit`, as in `corpus.reading.format: text`."""
-    return OPTION.sub(lambda o: f"corpus.reading.{o[1]}" + _spell_value(": ", o[2]), remedy)
+    spelt = OPTION.sub(lambda o: f"corpus.reading.{o[1]}" + _spell_value(": ", o[2]), remedy)
+    return spelt.replace("corpus.reading.task", "corpus.task")
 
 
 def _spell_value(gap: str, value: str | None) -> str:

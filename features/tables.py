@@ -40,7 +40,12 @@ def write_table(path: Path, keys: Sequence[Key], columns: Mapping[str, np.ndarra
             raise DeadpanError(f"{name} holds NaN or infinity, so {path} is not written.")
     names = {"split": [split for split, _ in keys], "id": [row for _, row in keys]}
     texts = {name: pyarrow.array(column, pyarrow.string()) for name, column in names.items()}
-    table = pyarrow.table({**texts, **columns})
+    lists = {
+        name: pyarrow.FixedSizeListArray.from_arrays(column.ravel(), column.shape[1])
+        for name, column in columns.items()
+        if column.ndim > 1
+    }
+    table = pyarrow.table({**texts, **columns, **lists})
     with publish(path) as scratch:
         pyarrow.parquet.write_table(table, scratch, write_page_checksum=True)
 
@@ -61,7 +66,14 @@ def read_table(path: Path, keys: Sequence[Key]) -> dict[str, np.ndarray]:
         ) from None
     have = list(zip(table["split"].to_pylist(), table["id"].to_pylist(), strict=True))
     order = match_rows(have, keys, path)
-    return {name: table[name].to_numpy()[order] for name in table.column_names[2:]}
+    return {name: _to_numpy(table[name])[order] for name in table.column_names[2:]}
+
+
+def _to_numpy(column: Any) -> np.ndarray:
+    """A column of lists becomes (rows, classes)."""
+    if width := getattr(column.type, "list_size", 0):
+        return column.combine_chunks().flatten().to_numpy(zero_copy_only=False).reshape(-1, width)
+    return column.to_numpy()
 
 
 def write_csv_rows(file: TextIO, rows: Iterable[Iterable[Any]], delimiter: str = ",") -> None:

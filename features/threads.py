@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Literal
 
 SARCASM, NOT_SARCASM = "SARCASM", "NOT_SARCASM"
+TaskName = Literal["binary", "multiclass", "multilabel"]
+Label = bool | str | tuple[str, ...]
+"""For those tasks: True for sarcasm, the name of a class, or the sorted names of any number."""
 
 
 @dataclass(frozen=True, slots=True)
 class Thread:
-    """One row of a corpus; `context` is oldest first, and `label` is True for sarcasm."""
+    """One row of a corpus; `context` is oldest first."""
 
     id: str
     response: str
     context: tuple[str, ...] = ()
-    label: bool | None = None
+    label: Label | None = None
     group: str | None = None
     """Rows of one group stay together in every split: a reply chain's root, or the user's own."""
     fold: str | None = None
@@ -30,6 +34,15 @@ class Thread:
     """The model that gave the grade, if a model did."""
 
 
-def name_label(label: bool | None, names: Sequence[str] | None = None) -> str | None:
+def name_label(label: Label | None, names: Sequence[str] | None = None) -> Any:
     """Write a label as every output does, or by the user's names for (not sarcastic, sarcastic)."""
-    return None if label is None else (names or (NOT_SARCASM, SARCASM))[bool(label)]
+    if label is None or isinstance(label, str):
+        return label
+    return (
+        list(label) if isinstance(label, tuple) else (names or (NOT_SARCASM, SARCASM))[bool(label)]
+    )
+
+
+def list_classes(label: Label | None) -> tuple[str, ...]:
+    """Give the names in a multiclass or multilabel row's label."""
+    return (label,) if isinstance(label, str) else label if isinstance(label, tuple) else ()

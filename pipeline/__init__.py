@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .detector import Detector
+    from .estimator import DetectorClassifier
     from .heads.classifier import ClassifierHead
     from .heads.contract import Head, HeadOptions
     from .version import __version__ as __version__
 
-__all__ = ["ClassifierHead", "Detector", "Head", "HeadOptions"]
+__all__ = ["ClassifierHead", "Detector", "DetectorClassifier", "Head", "HeadOptions"]
 _HOMES = {
     "ClassifierHead": ".heads.classifier",
     "Detector": ".detector",
+    "DetectorClassifier": ".estimator",
     "Head": ".heads.contract",
     "HeadOptions": ".heads.contract",
     "__version__": ".version",

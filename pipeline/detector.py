@@ -16,7 +16,7 @@ from ..features.reading.messages import without_flags
 from ..features.reading.options import Reading
 from ..features.reading.reader import Row, read_object_rows
 from ..features.reading.values import translate_label
-from ..features.threads import Thread
+from ..features.threads import TaskName, Thread
 from .prediction.folder import check_replaceable, find_detector, write_detector
 from .prediction.predictions import warn_of_notes
 from .prediction.predictor import THREADS_AT_ONCE, Predictor
@@ -60,17 +60,21 @@ class Detector:
         preset: str = "fast",
         params: Mapping[str, Any] | None = None,
         groups: Any = None,
+        task: TaskName | None = None,
     ) -> Self:
         """Train on all the posts, encoding only what the cache lacks.
 
         `labels` and `groups` hold a value for each post, or name a column. Without `labels`, the
         posts' own label column is read. Posts of one group share a fold. `params` has the sections
         of params.yaml, and is laid over the preset's.
+
+        With the `task` "multiclass", a label is any name. With "multilabel", `labels` holds a list
+        of names for each post, or is a table of 0 and 1, or lists the posts' columns of 0 and 1.
         """
         from .training.fitting import fit_detector
 
         with word_errors(as_params):
-            contents, used = fit_detector(posts, labels, groups, preset, params or {})
+            contents, used = fit_detector(posts, labels, groups, preset, params or {}, task)
         return cls(Predictor(contents, used.compute.device, {}))
 
     def adapt(self, posts: Any, labels: Any = None) -> Self:
@@ -84,6 +88,7 @@ class Detector:
         from .training.adapting import adapt_detector
         from .training.fitting import read_labelled
 
+        self._predictor.manifest.task.refuse(["adapt"])
         names = self._predictor.manifest.label_names
         reading = Reading().for_detector(self._predictor.manifest.feature_columns, names)
         with without_flags():
@@ -105,9 +110,14 @@ class Detector:
         return copy.deepcopy(self._predictor.manifest.scores)
 
     @property
-    def threshold(self) -> float:
-        """The probability from which a thread is called sarcastic."""
-        return self._predictor.manifest.stacker.threshold
+    def threshold(self) -> Any:
+        """The probability from which a post is sarcastic; each label's; or for multiclass None."""
+        return self._predictor.manifest.threshold
+
+    @property
+    def classes(self) -> list[str]:
+        """The names of the labels. Unless the task is binary, `predict_proba` has this order."""
+        return list(self._predictor.manifest.task.classes)
 
     def predict_rows(
         self, posts: Any, *, words: bool = False, sentences: bool = False, explain: bool = False
@@ -119,7 +129,8 @@ class Detector:
         reading = Reading(id_column="", feature_column=self._predictor.manifest.feature_columns)
         given = list(read_object_rows(posts, reading, "ignored"))
         columns = dict.fromkeys(name for row in given for name in row.fields if name != "id")
-        names = rename_columns(list(columns), list_added_fields(words=words, sentences=sentences))
+        added = list_added_fields(self._predictor.manifest.task, words=words, sentences=sentences)
+        names = rename_columns(list(columns), added)
         chunks = list(split_chunks(given, THREADS_AT_ONCE))
         threads = [[_restore_id(row) for row in chunk] for chunk in chunks]
         predicted = self._predictor.predict(threads, with_sentences=sentences, obeys_marks=True)
@@ -132,11 +143,15 @@ class Detector:
         return rows
 
     def predict_proba(self, posts: Any) -> np.ndarray:
-        """Return each post's probability of sarcasm, as an array (posts,)."""
-        return np.array([row["probability"] for row in self.predict_rows(posts)], float)
+        """Return the probabilities: of sarcasm, (posts,), or of each class, (posts, classes)."""
+        rows, task = self.predict_rows(posts), self._predictor.manifest.task
+        if task.is_binary:
+            return np.array([row["probability"] for row in rows], float)
+        cells = [list(row["probabilities"].values()) for row in rows]
+        return np.array(cells, float).reshape(-1, task.n_questions)
 
-    def predict(self, posts: Any) -> list[str | None]:
-        """Return `SARCASM` or `NOT_SARCASM` for each post, or the detector's own two labels."""
+    def predict(self, posts: Any) -> list[Any]:
+        """Return `SARCASM` or `NOT_SARCASM` for each post, or the detector's own label(s)."""
         return [row["label"] for row in self.predict_rows(posts)]
 
     def explain(self, posts: Any) -> list[dict[str, float]]:

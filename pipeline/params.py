@@ -19,8 +19,8 @@ from pydantic import (
 from ..features.corpora.parts import AugmentParams, CorpusParams
 from ..features.encoding.state_set import Compute, StateSet
 from ..features.errors import DeadpanError
-from ..features.reading.values import know_label
 from ..features.settings import Name, Settings
+from ..features.tasks import Task
 from ..features.text.cleaning import Cleaning
 
 # A post is long beyond either of these, or if the encoder can't read it to its end.
@@ -151,11 +151,22 @@ class Params(Settings):
     @field_validator("predict")
     @classmethod
     def _suit_labels(cls, predict: PredictParams, info: ValidationInfo) -> PredictParams:
-        """A mark such as /s says nothing of a label such as "complaint"."""
-        names = info.data["corpus"].label_names if "corpus" in info.data else None
-        if names and not know_label(names[1]) and "obey_marks" not in predict.model_fields_set:
-            return predict.model_copy(update={"obey_marks": False})
-        return predict
+        """Marks such as /s, and the rule for long posts, say nothing of "complaint" or the like."""
+        corpus = info.data.get("corpus")
+        if not corpus or (task := Task(corpus.task, corpus.label_names)).is_sarcasm:
+            return predict
+        given = {name: getattr(predict, name) for name in predict.model_fields_set}
+        task.refuse([name for name, value in given.items() if value], "predict.")
+        return predict.model_copy(update={"long_posts": None, "obey_marks": False} | given)
+
+    @model_validator(mode="after")
+    def _suit_task(self) -> Self:
+        sections = [("augment.", self.augment), ("split.", self.split), ("stack.", self.stack)]
+        for part in self.corpus.list_parts().values():
+            sections += [("corpus.", part), ("corpus.reading.", part.reading)]
+        for prefix, section in sections:
+            Task(self.corpus.task).refuse(section.model_dump(exclude_defaults=True), prefix)
+        return self
 
 
 def find_retired(values: Mapping[str, Any]) -> dict[str, tuple[dict[str, Any], str]]:

@@ -12,8 +12,10 @@ from ..features.tables import write_table
 from ..pipeline.params import Params
 from ..pipeline.training.clean import clean_corpus, refill
 from ..pipeline.training.data import list_labels
+from ..pipeline.training.splits.assignment import undo_corrections
 from ..pipeline.training.splits.mixing import list_grades
 from .workspace import layout
+from .workspace.loading import load_task
 
 
 def run(params: Params) -> None:
@@ -25,14 +27,15 @@ def run(params: Params) -> None:
         unlabelled = refill(corpus, [replace(drop_grade(t), label=None) for t in corpus.threads])
         replace(unlabelled, corrections={}).save(path)
     learned, tested = rows.without_test(), Corpus([], rows.test)
+    answers = list_labels(learned.threads, task := load_task())
     labels = {
-        "label": list_labels(learned.threads),
+        "label": answers,
         "grade": list_grades(learned.threads),
-        "is_corrected": np.array([key in rows.corrections for key in learned.keys], bool),
+        "uncorrected": undo_corrections(learned, answers, task),
     }
     write_table(layout.TRAIN_LABELS, learned.keys, labels)
     test_labels = {
-        "label": list_labels(rows.test),
+        "label": list_labels(rows.test, task),
         "grade": list_grades(rows.test),
         "is_labelled": np.array([row.label is not None for row in rows.test], bool),
         "is_corrected": np.array([key in rows.corrections for key in tested.keys], bool),

@@ -15,6 +15,7 @@ from ..pipeline.analysis.report.findings import Run
 from ..pipeline.analysis.report.rendering import write_report
 from ..pipeline.analysis.report.survey import survey_corpus
 from ..pipeline.heads.stacker import Stacker
+from ..pipeline.metrics.odds import take_top
 from ..pipeline.params import Params
 from ..pipeline.prediction.folder import write_detector
 from ..pipeline.training.bundling import assemble_detector, note_inherited
@@ -22,7 +23,13 @@ from ..pipeline.training.evaluate import Evaluation, group_test_rows, make_evalu
 from ..pipeline.training.head import FittedHead
 from ..pipeline.training.stacking import Stacked
 from .workspace import layout
-from .workspace.loading import load_heads, load_raw_rows, load_training_data, name_run
+from .workspace.loading import (
+    list_test_labels,
+    load_heads,
+    load_raw_rows,
+    load_training_data,
+    name_run,
+)
 from .workspace.memo import Results
 from .workspace.plots import write_plots
 from .workspace.repository import TEST_ROWS, warn_of_other_rows
@@ -37,17 +44,19 @@ def run(params: Params) -> None:
     heads, stacked = load_heads(corpus, params.heads), _load_stacked(corpus)
     fitted = {name: _load_head(name, probabilities) for name, probabilities in heads.items()}
     learned = {name: head.about for name, head in fitted.items()}
-    test_labels, is_corrected, grades = _load_test_labels(corpus)
+    table = read_table(layout.TEST_LABELS, corpus.keys[len(corpus.train) :])
+    test_labels = list_test_labels(table, training_data.task)
+    is_corrected, grades = table["is_corrected"], table.get("grade")
     known = _open_results(params)
     groups = known.recall("test groups", lambda: group_test_rows(corpus, params))
     evaluation = make_evaluation(training_data, test_labels, params, is_corrected, groups, grades)
     metrics = score_stack(stacked, training_data, evaluation, about)
     metrics |= _score_rivals(heads, read_table(layout.BASELINES, corpus.keys), evaluation, known)
-    (stacker, stack, decisions), names = stacked, params.corpus.label_names
-    _write_predictions(corpus, evaluation, stack, decisions, heads, names)
+    stacker, stack, decisions = stacked
+    _write_predictions(corpus, evaluation, stack, decisions, heads)
     _write_importances(learned)
     rows, labels = evaluation.choose_plotted()
-    write_plots(labels, decisions[rows], stack[rows], learned, names)
+    write_plots(labels, decisions[rows], stack[rows], learned, evaluation.task)
     detector = assemble_detector(fitted, stacker, training_data.corpus, metrics, about, params)
     write_detector(layout.DETECTOR, detector)
     natural, probes = Corpus.load(layout.NATURAL).own(), read_json(layout.PROBES)
@@ -81,6 +90,7 @@ def _open_results(params: Params) -> Results:
     """Open what was worked out before from these rows and params, whatever the heads were."""
     rows = [layout.THREADS, layout.NATURAL, layout.FEATURES, layout.FOLDS, layout.TEST_LABELS]
     sections = params.corpus, params.stack, params.evaluate
+    rows.append(layout.CORPUS_ABOUT)
     return Results("evaluate", rows, repr([params.seed, *(s.model_dump() for s in sections)]))
 
 
@@ -114,25 +124,23 @@ def _load_head(name: str, probabilities: np.ndarray) -> FittedHead:
     return FittedHead(weights, probabilities, read_json(folder / layout.ABOUT))
 
 
-def _load_test_labels(corpus: Corpus) -> tuple[list[bool | None], np.ndarray, np.ndarray | None]:
-    table = read_table(layout.TEST_LABELS, corpus.keys[len(corpus.train) :])
-    pairs = zip(table["label"].tolist(), table["is_labelled"], strict=True)
-    labels = [label if is_labelled else None for label, is_labelled in pairs]
-    return labels, table["is_corrected"], table.get("grade")
-
-
 def _write_predictions(
     corpus: Corpus,
     evaluation: Evaluation,
     stack: np.ndarray,
     decisions: np.ndarray,
     heads: Mapping[str, np.ndarray],
-    names: tuple[str, str] | None,
 ) -> None:
-    test = enumerate(corpus.test, len(corpus.train))
-    rows = ((row.id, name_label(decisions[n], names), f"{stack[n]:.6f}") for n, row in test)
-    write_csv(layout.PREDICTIONS, ["id", "label", "probability"], rows)
-    columns = {"probability": stack, **{f"head:{name}": column for name, column in heads.items()}}
+    task, columns = evaluation.task, {"probability": take_top(stack, stack)}
+    columns |= {} if task.is_binary else task.name_columns("probabilities", stack)
+    labels = [name_label(task.decode(answers), task.names) for answers in decisions]
+    rows = (
+        (row.id, labels[n], *(f"{column[n]:.6f}" for column in columns.values()))
+        for n, row in enumerate(corpus.test, len(corpus.train))
+    )
+    write_csv(layout.PREDICTIONS, ["id", "label", *columns], rows)
+    for name, probabilities in heads.items():
+        columns |= task.name_columns(f"head:{name}", probabilities)
     rows = (
         (row.id, evaluation.folds.folds[n], *(f"{column[n]:.4f}" for column in columns.values()))
         for n, row in enumerate(corpus.train)

@@ -28,10 +28,10 @@ READS = {
     "split": ["split", "corpus", "augment.corpus_weight"],
     "handcraft": ["handcraft", "clean.language"],
     "extract": ["states.{name}"],
-    "probe": ["states"],
+    "probe": ["states", "corpus.task"],
     "baseline": [],
     "head": ["heads.{name}", "states.{states}", "seed"],
-    "stack": ["heads", "stack"],
+    "stack": ["heads", "stack", "corpus.task"],
     "evaluate": [
         "corpus",
         "clean",

@@ -151,7 +151,13 @@ def test_the_exported_names():
         "StatesTransformer",
         "open_states",
     ]
-    assert deadpan.pipeline.__all__ == ["ClassifierHead", "Detector", "Head", "HeadOptions"]
+    assert deadpan.pipeline.__all__ == [
+        "ClassifierHead",
+        "Detector",
+        "DetectorClassifier",
+        "Head",
+        "HeadOptions",
+    ]
     assert isinstance(Detector.threshold, property)
     assert isinstance(deadpan.pipeline.__version__, str)
 

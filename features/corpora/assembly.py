@@ -10,8 +10,10 @@ from typing import Any
 import regex
 
 from ..errors import DeadpanError, log
+from ..reading.messages import quote_names
 from ..reading.reader import Labels, read_named_threads
-from ..threads import Thread
+from ..tasks import Task
+from ..threads import Label, TaskName, Thread, list_classes
 from .catalogue import CORPORA
 from .corpus import SECOND, Corpus
 from .corrections import read_corrections
@@ -29,7 +31,7 @@ def read_corpus(params: CorpusParams) -> Corpus:
     parts, whole, names = params.list_parts(), Corpus([], []), set()
     _refuse_overlap({f"corpus.parts.{key}": part for key, part in parts.items()})
     for key, part in parts.items():
-        read, prefix = _read_part(part), f"{key}:" if params.parts else ""
+        read, prefix = _read_part(part, params.task), f"{key}:" if params.parts else ""
         read = _grade(read, key) if part.teacher else read
         read = replace(
             read,
@@ -39,7 +41,8 @@ def read_corpus(params: CorpusParams) -> Corpus:
         for rows, found in zip(whole.splits.values(), read.splits.values(), strict=True):
             rows.extend(replace(row, id=prefix + row.id, corpus=key) for row in found)
         names.add(read.label_names)
-    fixes = read_corrections(Path(params.corrections).expanduser()) if params.corrections else {}
+    file = params.corrections
+    fixes = read_corrections(Path(file).expanduser(), params.task) if file else {}
     return replace(whole, label_names=names.pop() if len(names) == 1 else None, corrections=fixes)
 
 
@@ -53,10 +56,26 @@ def add_second_corpus(corpus: Corpus, own: CorpusParams, params: AugmentParams) 
             f"augment.corpus is {params.corpus}, whose rows are in the corpus already.\n"
             "Name another corpus, or set it to null."
         )
-    read = _read_part(second).train
+    read = _read_part(second, own.task).train
     rows = [row if second.grade_share else drop_grade(row) for row in read]
     rows = [replace(row, id=SECOND + row.id, corpus=SECOND) for row in rows]
     return replace(corpus, extra=corpus.extra + rows)
+
+
+def find_task(params: CorpusParams, raw: Corpus) -> Task:
+    """Name the classes as the params do, or else as the columns or the rows' labels do."""
+    if params.task == "binary" or params.label_names:
+        return Task(params.task, params.label_names)
+    if params.task == "multilabel" and (columns := params.reading.list_given("label_column"))[1:]:
+        return Task(params.task, columns)
+    labels = [*(row.label for row in raw.threads), *raw.corrections.values()]
+    names = sorted({name for label in labels for name in list_classes(label)})
+    if len(names) < 2:
+        raise DeadpanError(
+            f"the labels are {quote_names(names)}, but {params.task} needs two or more.",
+            "Check {label_column}. If each label has a column, pass {task=multilabel}.",
+        )
+    return Task(params.task, tuple(sorted(names, key=int) if "".join(names).isdecimal() else names))
 
 
 def describe_corpus(params: CorpusParams, corpus: Corpus) -> dict[str, Any]:
@@ -80,7 +99,8 @@ def describe_corpus(params: CorpusParams, corpus: Corpus) -> dict[str, Any]:
         "note": " ".join(dict.fromkeys(notes)),
         "teacher": name_teachers(corpus.threads),
         "sources": sources,
-        "label_names": params.label_names,
+        **({} if params.task == "binary" else {"task": params.task}),
+        "label_names": find_task(params, corpus).names,
         "rebuild": rebuild,
     }
 
@@ -108,9 +128,15 @@ def _describe_part(key: str, part: Part) -> dict[str, Any]:
     }
 
 
-def _read_part(part: Part) -> Corpus:
+def _read_part(part: Part, task: TaskName) -> Corpus:
     if not part.train:
+        if (kind := CORPORA[part.name].task.kind) != task:
+            raise DeadpanError(
+                f"the corpus {part.name} is {kind}, but the task is {task}.",
+                f"Name another corpus, or pass {{task={kind}}}.",
+            )
         return CORPORA[part.name].read()
+    part = part.model_copy(update={"reading": part.reading.for_task(task)})
     train, names = _read_file(part.train, part, "required")
     corpus = replace(follow_published_split(train), label_names=names)
     if part.test and corpus.test:
@@ -167,7 +193,7 @@ def _list_origins(part: Part) -> set[str]:
 
 def _read_file(
     file: str, part: Part, labels: Labels
-) -> tuple[list[Thread], tuple[str, str] | None]:
+) -> tuple[list[Thread], tuple[str, ...] | None]:
     path = Path(file).expanduser()
     threads, names = read_named_threads(path, part.reading, labels)
     if not threads:
@@ -196,7 +222,7 @@ def sample_threads(rows: Sequence[Thread], limit: int | None, *, is_even: bool) 
     """
     if limit is None:
         return list(rows)
-    ranks, n_seen = {}, Counter[bool | None]()
+    ranks, n_seen = {}, Counter[Label | None]()
     for place in sorted(range(len(rows)), key=lambda place: _draw_lot(rows[place])):
         label = rows[place].label if is_even else None
         ranks[place] = n_seen[label]

@@ -4,13 +4,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from ..tasks import BINARY, Task
 from .corpus import Corpus
 from .sources.bundled import read_contrast, read_fairness, read_genres, read_sample
 from .sources.figlang import read_figlang
 from .sources.forums import read_goemotions, read_labelled_github, read_sarc
 from .sources.graded import read_graded, read_sincere_sentences
 from .sources.lewidi import OTHER_LANGUAGES, read_csc, read_multipico
-from .sources.tweets import read_isarcasmeval, read_verbal_irony
+from .sources.tweets import (
+    IRONIES,
+    SENTIMENTS,
+    read_ironies,
+    read_isarcasmeval,
+    read_tweet_sentiments,
+    read_verbal_irony,
+)
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,7 @@ class Entry:
     licence: str
     note: str
     has_context: bool = True
+    task: Task = BINARY
 
 
 def _enter_figlang(*sites: str) -> Entry:
@@ -57,6 +66,14 @@ CORPORA = {
         "iSarcasmEval's training tweets were labelled by their own authors, whose sincere "
         "rewordings are learned from but not scored. Its measure is the sarcastic class's F1.",
         has_context=False,
+    ),
+    "isarcasmeval-b": Entry(
+        read_ironies,
+        "Abu Farha, Oprea, Wilson and Magdy, SemEval 2022",
+        "MIT",
+        "In iSarcasmEval's task B, an expert gave each ironic tweet one or more kinds of irony.",
+        has_context=False,
+        task=Task("multilabel", IRONIES),
     ),
     "csc": Entry(
         read_csc,
@@ -172,6 +189,15 @@ CORPORA = {
         "those of each of its tasks",
         "The tweets from TweetEval are model-labelled.",
         has_context=False,
+    ),
+    "tweeteval-sentiment": Entry(
+        read_tweet_sentiments,
+        "Rosenthal, Farra and Nakov, SemEval 2017; Barbieri et al., Findings of EMNLP 2020",
+        "CC BY 3.0",
+        "The rows are TweetEval's validation and test tweets together, so the scores don't "
+        "compare with published ones.",
+        has_context=False,
+        task=Task("multiclass", SENTIMENTS),
     ),
     "genres": Entry(
         read_genres,

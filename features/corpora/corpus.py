@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ..storage import publish
-from ..threads import Thread
+from ..threads import Label, Thread
 
 TRAIN, TEST, EXTRA = "train", "test", "extra"
 Key = tuple[str, str]
@@ -27,10 +27,12 @@ class Corpus:
     test: list[Thread]
     extra: list[Thread] = field(default_factory=list)
     """Rows that heads learn from, and that are never scored."""
-    label_names: tuple[str, str] | None = None
+    label_names: tuple[str, ...] | None = None
     """How the user's file spells not sarcastic and sarcastic. They are not saved with the rows."""
-    corrections: dict[Key, bool] = field(default_factory=dict)
+    corrections: dict[Key, Label] = field(default_factory=dict)
     """Labels that replace the rows' own, once the test rows are chosen."""
+    uncorrected: dict[Key, Label | None] = field(default_factory=dict)
+    """The labels that they replaced. They are not saved with the rows."""
 
     @property
     def splits(self) -> dict[str, list[Thread]]:
@@ -82,7 +84,7 @@ class Corpus:
             for row in map(json.loads, file):
                 split = row.pop("split")
                 if "correction" in row:
-                    corpus.corrections[split, row["id"]] = row["correction"]
+                    corpus.corrections[split, row["id"]] = _freeze(row["correction"])
                 else:
                     corpus.splits[split].append(Thread(**{k: _freeze(v) for k, v in row.items()}))
         return corpus

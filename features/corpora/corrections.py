@@ -9,7 +9,7 @@ from pathlib import Path
 from ..errors import DeadpanError, log
 from ..reading.options import Reading
 from ..reading.reader import open_source, read_rows
-from ..threads import Thread
+from ..threads import Label, TaskName, Thread
 from .corpus import TEST, TRAIN, Corpus, Key
 
 POST = "post"
@@ -25,10 +25,10 @@ def name_post(thread: Thread) -> str:
     return f"v1-{hashlib.sha256(turns).hexdigest()[:20]}"
 
 
-def read_corrections(path: Path) -> dict[Key, bool]:
+def read_corrections(path: Path, task: TaskName = "binary") -> dict[Key, Label]:
     """Read a table of `split,id,label`, and perhaps `post`. The later of two lines counts."""
     corrections = {}
-    with open_source(path, _READING) as source:
+    with open_source(path, _READING.for_task(task)) as source:
         for row in read_rows(source, "required"):
             line = row.thread
             if (split := line.response.strip()) not in (TRAIN, TEST):
@@ -37,11 +37,12 @@ def read_corrections(path: Path) -> dict[Key, bool]:
                     f"Use {TRAIN} or {TEST}."
                 )
             post = str(row.fields.get(POST) or "").strip()
-            corrections[(POST, post) if post else (split, line.id)] = bool(line.label)
+            key = (POST, post) if post else (split, line.id)
+            corrections[key] = False if line.label is None else line.label
     return corrections
 
 
-def find_lines(split: str, row: Thread, corrections: Mapping[Key, bool]) -> list[Key]:
+def find_lines(split: str, row: Thread, corrections: Mapping[Key, Label]) -> list[Key]:
     """List the corrections that are about a raw row. The first one counts."""
     if not corrections:
         return []
@@ -52,17 +53,20 @@ def find_lines(split: str, row: Thread, corrections: Mapping[Key, bool]) -> list
 
 def correct_labels(corpus: Corpus) -> Corpus:
     """Apply the corrections of a corpus whose test rows are chosen; keep those that changed one."""
-    changed, used, splits = {}, set(), {}
+    changed, first, used, splits = {}, {}, set(), {}
     for split in (TRAIN, TEST):
         splits[split] = rows = list(corpus.splits[split])
         for place, row in enumerate(rows):
             used.update(lines := find_lines(split, row, corpus.corrections))
             if lines and (label := corpus.corrections[lines[0]]) != row.label:
                 rows[place], changed[split, row.id] = replace(row, label=label), label
+                first[split, row.id] = row.label
     if unused := sorted(corpus.corrections.keys() - used):
         kind, name = unused[0]
         log.warning(
             f"{len(unused)} line(s) of corpus.corrections match no row, and change nothing. The "
             f'first names the {kind if kind == POST else f"{kind} row"} "{name[:60]}".'
         )
-    return replace(corpus, train=splits[TRAIN], test=splits[TEST], corrections=changed)
+    return replace(
+        corpus, train=splits[TRAIN], test=splits[TEST], corrections=changed, uncorrected=first
+    )

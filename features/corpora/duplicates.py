@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import regex
 
-from ..threads import Thread
+from ..threads import Label, Thread
 from .corpus import Corpus
 
 _THRESHOLD = 0.85
@@ -30,7 +30,7 @@ def drop_duplicates(corpus: Corpus) -> tuple[Corpus, dict[str, Any]]:
     """
     responses = cluster_texts([row.response for row in corpus.threads]).tolist()
     contexts = cluster_texts([" ".join(row.context) for row in corpus.threads]).tolist()
-    firsts: dict[tuple[int, int], dict[bool | None, Thread]] = {}
+    firsts: dict[tuple[int, int], dict[Label | None, Thread]] = {}
     kept, removed = [], []
     for index, row in enumerate(corpus.train):
         # Texts without a letter or an emoji all look alike, and so prove nothing.

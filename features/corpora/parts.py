@@ -13,6 +13,7 @@ from pydantic import (
 
 from ..reading.options import Reading
 from ..settings import Name, Settings
+from ..threads import TaskName
 
 NamedCorpus = Literal[
     "sample",
@@ -20,6 +21,7 @@ NamedCorpus = Literal[
     "figlang-reddit",
     "figlang-both",
     "isarcasmeval",
+    "isarcasmeval-b",
     "csc",
     "multipico",
     "multipico-ar",
@@ -45,6 +47,7 @@ NamedCorpus = Literal[
     "verbal-irony",
     "complaints",
     "tweeteval",
+    "tweeteval-sentiment",
     "genres",
     "fairness",
     "contrast",
@@ -115,7 +118,8 @@ class CorpusParams(Settings):
     distil: Distilling | None = None
     soft_labels: bool | None = None
     corrections: str | None = None
-    label_names: tuple[str, str] | None = None
+    task: TaskName = "binary"
+    label_names: tuple[str, ...] | None = None
 
     @field_validator("parts", mode="before")
     @classmethod
@@ -136,8 +140,11 @@ class CorpusParams(Settings):
         _check_files(self.name, self.train, self.test)
         if (self.name == "parts") != bool(self.parts):
             raise ValueError("name: parts and a mapping under parts go together. Give both.")
-        if self.label_names and len(set(self.label_names) - {""}) < 2:
-            raise ValueError("label_names must be two different names, the sarcastic one last.")
+        if (names := self.label_names) is not None:
+            if self.task == "binary" and (len(names) != 2 or len(set(names) - {""}) < 2):
+                raise ValueError("label_names must be two different names, the sarcastic one last.")
+            if len(set(names) - {""}) < max(len(names), 2):
+                raise ValueError("label_names must be two or more different names.")
         if self.parts and self.reading != Reading():
             raise ValueError("each part has its own reading. Move reading there.")
         if self.parts and not any(part.can_be_left_out for part in self.parts.values()):

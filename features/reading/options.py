@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import ConfigDict, Field, NonNegativeInt, model_validator
 
 from ..settings import Settings
+from ..threads import TaskName
 
 
 def _option(description: str) -> Any:
@@ -23,7 +24,7 @@ class Reading(Settings):
         'a column of earlier turns; repeat it, oldest first; "" for none'
     )
     label_column: str | tuple[str, ...] | None = _option(
-        'the column of labels; repeat it for each annotator; "" for none'
+        'the column of labels; repeat it for each annotator or label; "" for none'
     )
     grade_column: str | None = _option('the column of soft labels from 0 to 1; "" for none')
     id_column: str | None = _option('the column of ids; "" to number the rows')
@@ -74,14 +75,25 @@ class Reading(Settings):
         return (value,) if isinstance(value, str) else tuple(filter(None, value))
 
     @property
-    def own_labels(self) -> tuple[str, str] | None:
-        """Names for (not sarcastic, sarcastic) that are read beside the usual ones."""
+    def own_labels(self) -> tuple[str, ...] | None:
+        """The classes, or names for (not sarcastic, sarcastic) that are read beside the usual."""
         return None
 
+    @property
+    def own_task(self) -> TaskName:
+        """What a label is."""
+        return "binary"
+
+    def for_task(self, task: TaskName, label_names: tuple[str, ...] | None = None) -> "Reading":
+        """Read the labels of a task."""
+        if task == "binary":
+            return self
+        return _DetectorReading(**dict(self) | {"task": task, "label_names": label_names})
+
     def for_detector(
-        self, feature_columns: tuple[str, ...] | None, label_names: tuple[str, str] | None
+        self, feature_columns: tuple[str, ...] | None, label_names: tuple[str, ...] | None
     ) -> "Reading":
-        """Read a detector's feature columns and, unless a flag says otherwise, its two labels."""
+        """Read a detector's feature columns and, unless a flag says otherwise, its labels."""
         is_told = self.positive is not None or self.label_threshold is not None
         given = {"feature_column": feature_columns, "label_names": None if is_told else label_names}
         return _DetectorReading(**dict(self) | given)
@@ -90,8 +102,13 @@ class Reading(Settings):
 class _DetectorReading(Reading):
     """Apart from `Reading`, each of whose fields is a flag and a param."""
 
-    label_names: tuple[str, str] | None = None
+    label_names: tuple[str, ...] | None = None
+    task: TaskName = "binary"
 
     @property
-    def own_labels(self) -> tuple[str, str] | None:
+    def own_labels(self) -> tuple[str, ...] | None:
         return self.label_names
+
+    @property
+    def own_task(self) -> TaskName:
+        return self.task

@@ -1,6 +1,7 @@
 """Reading threads from a file, a folder, an archive, standard input or Python objects."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -122,13 +123,13 @@ def read_threads(files: Files, reading: Reading, labels: Labels) -> list[Thread]
 
 def read_named_threads(
     files: Files, reading: Reading, labels: Labels
-) -> tuple[list[Thread], tuple[str, str] | None]:
+) -> tuple[list[Thread], tuple[str, ...] | None]:
     """Read a whole corpus, and its own names for (not sarcastic, sarcastic).
 
     It has such names if `positive` is given, and each class is spelt in one way. If any row has a
     label, those that annotators skipped are left out.
     """
-    threads, skipped, names = [], set(), {False: set(), True: set(), None: set()}
+    threads, skipped, names = [], set(), defaultdict(set)
     with open_source(files, reading) as source:
         for number, row in enumerate(read_rows(source, labels)):
             threads.append(row.thread)

@@ -153,12 +153,13 @@ def read_label(value: Any, positive: str | tuple[str, ...] | None, where: str) -
         raise DeadpanError(
             f"{where}: label {quote_names([text])} is neither sarcastic nor not sarcastic.",
             "Use 1/0, true/false or yes/no, or name the sarcastic value with {positive}. "
-            "For ratings, pass {label_threshold}; if these are no labels, {label_column=}.",
+            "For ratings, pass {label_threshold}; if these are no labels, {label_column=}. "
+            "To train on more than two classes, pass {task=multiclass}.",
         )
     return label
 
 
-def translate_label(value: Any, own: tuple[str, str] | None, where: str) -> Any:
+def translate_label(value: Any, own: tuple[str, ...] | None, where: str) -> Any:
     """Turn a detector's own name for a class into a usual one. Any other label stays."""
     names = [simplify_label(name) for name in own or ()]
     text = read_text(value, "label", where) if names else ""

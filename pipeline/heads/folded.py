@@ -13,6 +13,7 @@ from ...features.chunks import show_progress
 from ...features.errors import DeadpanError, log, needing_memory
 from ...features.states.store import training_folder
 from ...features.storage import make_key, read_entry, remove, write_entry
+from ...features.tasks import join_classes
 from ..fingerprints import fingerprint
 from ..metrics.odds import expit
 from .contract import Head, HeadOptions, find_head
@@ -58,6 +59,8 @@ class FoldedHead:
 
     options: HeadOptions
     models: list[Head[Any]]
+    """Each question's in turn."""
+    n_questions: int = 1
 
     @classmethod
     def fit(
@@ -65,15 +68,34 @@ class FoldedHead:
     ) -> tuple[Self, np.ndarray]:
         """Fit a model to each fold's training part; also return out-of-fold probabilities.
 
-        Extra rows get none.
+        Extra rows get none. Each question has models of its own.
         """
+        questions, is_slow = folds.by_class(), find_head(options.kind).is_slow
+        kept = [Checkpoints(options, inputs, own, device) if is_slow else None for own in questions]
+        fitted = [
+            cls._fit_question(options, inputs, own, seed, device, checkpoints)
+            for own, checkpoints in zip(questions, kept, strict=True)
+        ]
+        for checkpoints in filter(None, kept):
+            checkpoints.clear()
+        head = cls(options, [model for models, _ in fitted for model in models], len(questions))
+        return head, _to_probabilities(join_classes([logits for _, logits in fitted]), options)
+
+    @staticmethod
+    def _fit_question(
+        options: HeadOptions,
+        inputs: Inputs,
+        folds: Folds,
+        seed: int,
+        device: str,
+        checkpoints: Checkpoints | None,
+    ) -> tuple[list[Head[Any]], np.ndarray]:
         kind = find_head(options.kind)
         if folds.is_soft and not kind.learns_soft_labels:
             log.warning(
                 f"the {options.kind} head can't learn from soft labels, so it learns from each "
                 "row's likelier label."
             )
-        checkpoints = Checkpoints(options, inputs, folds, device) if kind.is_slow else None
         start, nobody = None, np.zeros(0, int)
 
         def train(
@@ -111,12 +133,10 @@ class FoldedHead:
                 models.append(model)
                 bar.update()
         models = kind.join(models, lambda: train(np.arange(len(inputs)), nobody, last_seed)[0])
-        if checkpoints:
-            checkpoints.clear()
-        return cls(options, models), _to_probabilities(logits[~folds.is_extra], options)
+        return models, logits[~folds.is_extra]
 
     def predict(self, inputs: Inputs) -> np.ndarray:
-        """Return the probability of sarcasm for rows that no model has seen."""
+        """Return each question's probability for rows that no model has seen."""
         return self.predict_with_vectors(inputs)[0]
 
     def predict_with_vectors(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
@@ -125,12 +145,15 @@ class FoldedHead:
             logits, vectors = zip(
                 *(model.predict_with_vectors(inputs) for model in self.models), strict=True
             )
-        return _to_probabilities(np.mean(logits, axis=0, dtype=float), self.options), vectors[0]
+        means = [
+            own.mean(axis=0, dtype=float) for own in np.split(np.array(logits), self.n_questions)
+        ]
+        return _to_probabilities(join_classes(means), self.options), vectors[0]
 
     def count_parameters(self) -> int:
         """Count the parameters of one fold's models, on average."""
         total = sum(model.count_parameters() for model in self.models)
-        return round(total * min(self.options.repeats / len(self.models), 1))
+        return round(total * min(self.n_questions * self.options.repeats / len(self.models), 1))
 
     def describe(self) -> dict[str, dict[str, float]]:
         """Average the models' descriptions."""
@@ -150,7 +173,9 @@ class FoldedHead:
         return safetensors.numpy.save(arrays)
 
     @classmethod
-    def restore(cls, options: HeadOptions, content: bytes, device: str = "cpu") -> Self:
+    def restore(
+        cls, options: HeadOptions, content: bytes, device: str = "cpu", n_questions: int = 1
+    ) -> Self:
         """Read what `dump` wrote."""
         by_fold: dict[int, dict[str, np.ndarray]] = {}
         for key, array in safetensors.numpy.load(content).items():
@@ -160,7 +185,7 @@ class FoldedHead:
         with needing_memory(f"load the {options.kind} head"):
             for fold, model in enumerate(models):
                 model.restore(by_fold[fold])
-        return cls(options, models)
+        return cls(options, models, n_questions)
 
 
 def _run(

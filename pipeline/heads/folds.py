@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from ...features.errors import DeadpanError
+from ...features.tasks import BINARY, Task
 
 # The names of the fields of `Folds` in a table.
 _SOFT_COLUMNS = ("target", "stacker_target", "soft_label")
@@ -17,6 +18,7 @@ class Folds:
     """For each training row: its label, its group, and the fold in which it is held out."""
 
     labels: np.ndarray
+    """It and the targets have a column for each question, if several. A head is given one."""
     groups: np.ndarray
     folds: np.ndarray
     """-1 marks an extra row that every fold's model may learn from."""
@@ -57,6 +59,13 @@ class Folds:
         """Keep some rows."""
         return Folds(*(getattr(self, field.name)[rows] for field in fields(self)))
 
+    def by_class(self) -> list["Folds"]:
+        """Give the same folds once for each question."""
+        return [
+            Folds(*(column[:, n] if column.ndim > 1 else column for column in vars(self).values()))
+            for n in range(self.labels.shape[1] if self.labels.ndim > 1 else 1)
+        ]
+
     def own(self) -> "Folds":
         """Keep the rows that are scored."""
         return self.take(~self.is_extra)
@@ -92,14 +101,14 @@ class Folds:
         return self.weights + self.kept_back
 
 
-def require_both_classes(labels: np.ndarray) -> None:
-    """Refuse training rows that all have one label."""
-    for label, name in ((True, "sarcastic"), (False, "not sarcastic")):
-        if not (labels == label).any():
+def require_both_classes(labels: np.ndarray, task: Task) -> None:
+    """Refuse training rows that all give one answer to a question."""
+    for name, rows in task.list_sides(labels):
+        if not rows.any():
             raise DeadpanError(
                 f"none of the {len(labels)} training rows is {name}, and training needs both "
                 "classes.",
-                "Add such rows, or check {label_column} and {positive}.",
+                "Add such rows, or check {label_column}" + " and {positive}" * task.is_binary + ".",
             )
 
 
@@ -109,13 +118,14 @@ def make_folds(
     n_folds: int,
     seed: int,
     strata: np.ndarray | None = None,
+    task: Task = BINARY,
 ) -> Folds:
     """Assign whole groups to folds that are alike in their `strata`, by default the labels."""
     from sklearn.model_selection import StratifiedGroupKFold
 
-    require_both_classes(labels)
-    for label, name in ((True, "sarcastic"), (False, "not sarcastic")):
-        n_rows, n_groups = (labels == label).sum(), len(np.unique(groups[labels == label]))
+    require_both_classes(labels, task)
+    for name, rows in (sides := task.list_sides(labels)):
+        n_rows, n_groups = rows.sum(), len(np.unique(groups[rows]))
         if n_groups < n_folds:
             raise DeadpanError(
                 f"the {n_rows} training row(s) that are {name} form {n_groups} group(s), fewer "
@@ -126,7 +136,7 @@ def make_folds(
     splitter = StratifiedGroupKFold(n_folds, shuffle=True, random_state=seed)
     for fold, (_, held_out) in enumerate(splitter.split(labels, strata, groups)):
         folds[held_out] = fold
-    if min(len(np.unique(folds[labels == label])) for label in (True, False)) < min(n_folds, 3):
+    if min(len(np.unique(folds[rows])) for _, rows in sides) < min(n_folds, 3):
         raise DeadpanError(
             "the groups are too uneven to spread both classes over the folds: the largest has "
             f"{np.bincount(groups).max()} of {len(labels)} rows.\n"

@@ -1,15 +1,25 @@
 """The stacker: a weighted sum of the heads' log-odds and the handcrafted features."""
 
 from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, GetPydanticSchema
 
 from ...features.settings import Settings
 from ...features.text.handcrafted import COLUMNS
 from ..metrics.odds import expit, to_logits
 
 TIE = 1e-4
+
+
+def _per_question(kind: Any) -> GetPydanticSchema:
+    """One number, or one for each question. NumPy takes either, so nothing need ask which."""
+    return GetPydanticSchema(lambda _, handler: handler(kind | tuple[kind, ...]))
+
+
+Number = Annotated[Any, _per_question(float)]
+Probability = Annotated[Any, _per_question(Annotated[float, Field(ge=0, le=1)])]
 
 
 def join_columns(
@@ -26,35 +36,49 @@ def join_columns(
 class Term(Settings):
     """One input's contribution to the log-odds: weight * (input - center)."""
 
-    weight: float
-    center: float
+    weight: Number
+    center: Number
 
 
 class Stacker(Settings):
     """With `votes`, only the sign of input - center counts, and its size breaks ties."""
 
-    base: float
+    base: Number
     terms: dict[str, Term]
     penalty: float = 0
-    threshold: float = Field(default=0.5, ge=0, le=1)
+    threshold: Probability = 0.5
     votes: bool = False
+
+    @classmethod
+    def join(cls, stackers: Sequence[Self]) -> Self:
+        """Make one of the questions' own."""
+        if len(stackers) == 1:
+            return stackers[0]
+        terms = {
+            name: Term(
+                weight=[each.terms[name].weight for each in stackers],
+                center=[each.terms[name].center for each in stackers],
+            )
+            for name in stackers[0].terms
+        }
+        base, penalty = [each.base for each in stackers], max(each.penalty for each in stackers)
+        return cls(base=base, terms=terms, penalty=penalty, votes=stackers[0].votes)
 
     @property
     def weighs_features(self) -> bool:
         """Say whether any feature counts."""
-        return any(term.weight for name, term in self.terms.items() if name.startswith("feature:"))
+        return any(np.any(t.weight) for n, t in self.terms.items() if n.startswith("feature:"))
 
     def explain(self, columns: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         """Split each row's log-odds into an average training row's, `base`, and contributions."""
-        contributions = {}
+        shape = (len(next(iter(columns.values()))), *np.shape(self.base))
+        contributions = {"base": np.full(shape, self.base)}
         for name, term in self.terms.items():
-            lead = columns[name] - term.center
-            contributions[name] = term.weight * (np.sign(lead) + TIE * lead if self.votes else lead)
-        return {
-            "base": np.full(len(next(iter(contributions.values()))), self.base),
-            **contributions,
-        }
+            # Every question reads the same features.
+            lead = np.broadcast_to(columns[name].T, shape[::-1]).T - term.center
+            contributions[name] = (np.sign(lead) + TIE * lead if self.votes else lead) * term.weight
+        return contributions
 
     def predict(self, columns: Mapping[str, np.ndarray]) -> np.ndarray:
-        """Return the probability of sarcasm."""
+        """Return each question's probability."""
         return expit(sum(self.explain(columns).values()))

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...features.threads import TaskName
+
 _LIMIT = 1e-6
 
 
@@ -10,6 +12,34 @@ def expit(logits: ArrayLike) -> np.ndarray:
     """Return probabilities."""
     with np.errstate(over="ignore"):
         return 1 / (1 + np.exp(np.negative(logits)))
+
+
+def shift_odds(probabilities: np.ndarray, thresholds: ArrayLike) -> np.ndarray:
+    """Divide the odds by the threshold's, so that the threshold becomes a half."""
+    yes, no = probabilities * np.subtract(1, thresholds), (1 - probabilities) * thresholds
+    return yes / (yes + no)
+
+
+def settle(
+    probabilities: np.ndarray, thresholds: ArrayLike, task: TaskName
+) -> tuple[np.ndarray, np.ndarray]:
+    """Turn each question's own probabilities into those that are shown, and the decisions.
+
+    Where one class must be chosen, each one's odds are counted from its threshold, so that a rare
+    class has its chance. The results are scaled to sum to 1, and the highest wins.
+    """
+    if task != "multiclass":
+        return probabilities, probabilities >= thresholds
+    leads = shift_odds(probabilities, thresholds)
+    is_top = leads.argmax(axis=1, keepdims=True) == np.arange(leads.shape[1])
+    return leads / leads.sum(axis=1, keepdims=True), is_top
+
+
+def take_top(probabilities: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Give each row's value for its likeliest class, or for the one question that there is."""
+    if probabilities.ndim == 1:
+        return values
+    return values[np.arange(len(values)), probabilities.argmax(axis=1)]
 
 
 def log_loss(logits: np.ndarray, labels: np.ndarray) -> float:

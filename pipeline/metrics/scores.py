@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ...features.tasks import BINARY, Task, split_classes
 from .bootstrap import Estimate, draw_counts, find_interval
 
 # Each resample is a pass over the rows, so these intervals use no more than this many.
@@ -142,6 +143,7 @@ def score(
     soft_labels: np.ndarray | None = None,
     n_resamples: int = 2000,
     seed: int = 0,
+    task: Task = BINARY,
 ) -> dict[str, Any]:
     """Score a system, with 95% intervals; `precision`, `recall` and `f1` are macro averages.
 
@@ -154,6 +156,10 @@ def score(
     total, drawn = by_group.sum(axis=0), draw_counts(counts, n_resamples, seed) @ patterns
     values, resampled = _summarize(total), _summarize(drawn)
     estimates = {n: find_interval(float(v), resampled[n], len(by_group)) for n, v in values.items()}
+    if not task.is_binary:
+        results, how = (labels, decisions, probabilities), (groups, n_resamples, seed)
+        sizes = {"rows": len(labels), "groups": len(by_group)}
+        return sizes | _spread(estimates) | _score_classes(task, *results, *how)
     is_few = min(len(np.unique(groups[labels == x])) for x in np.unique(labels)) < FEW
     if is_few:
         estimates = _widen(estimates, total * len(by_group) / len(labels), n_resamples, seed)
@@ -161,9 +167,7 @@ def score(
         estimates |= estimate_ranking(labels, probabilities, groups, n_resamples, seed)
     if soft_labels is not None and has_doubt(soft_labels):
         estimates |= score_softly(soft_labels, probabilities, groups, n_resamples, seed)
-    scores = {"pr_auc": 1.0} if labels.all() else {}
-    for name, (value, low, high) in estimates.items():
-        scores |= {name: value, f"{name}_low": low, f"{name}_high": high}
+    scores = ({"pr_auc": 1.0} if labels.all() else {}) | _spread(estimates)
     scores["brier"] = float(np.mean((probabilities - labels) ** 2))
     scores["calibration_error"] = measure_calibration(labels, probabilities)
     sizes = {"rows": len(labels), "sarcastic_rows": int(labels.sum()), "groups": len(by_group)}
@@ -171,10 +175,49 @@ def score(
     return sizes | rounded | ({"few_rows": True} if is_few else {})
 
 
+def _spread(estimates: Mapping[str, Estimate]) -> dict[str, float]:
+    return {
+        name + end: round(figure, 4)
+        for name, estimate in estimates.items()
+        for end, figure in zip(("", "_low", "_high"), estimate, strict=True)
+    }
+
+
+def _score_classes(
+    task: Task,
+    labels: np.ndarray,
+    decisions: np.ndarray,
+    probabilities: np.ndarray,
+    groups: np.ndarray,
+    n_resamples: int,
+    seed: int,
+) -> dict[str, Any]:
+    """Score each class against the rest, and count what was taken for what."""
+    classes = {}
+    for name, *results in zip(task.classes, labels.T, decisions.T, probabilities.T, strict=True):
+        own = score(*results, groups=groups, n_resamples=n_resamples, seed=seed)
+        kept = [key for key in own if key.startswith(("sarcasm_", "roc_auc", "few_rows"))]
+        classes[name] = {"rows": own["sarcastic_rows"]}
+        classes[name] |= {key.removeprefix("sarcasm_"): own[key] for key in kept}
+    if task.kind == "multiclass":
+        confusion = labels.T.astype(int) @ decisions
+    else:
+        confusion = count_by_group(labels, decisions, 0 * groups).reshape(-1, 2, 2)
+    return {
+        "accuracy": round(float((labels == decisions).all(axis=1).mean()), 4),
+        **({"few_rows": True} if any("few_rows" in own for own in classes.values()) else {}),
+        "classes": classes,
+        "confusion": confusion.tolist(),
+    }
+
+
 def _summarize(counts: np.ndarray) -> dict[str, np.ndarray]:
     by_class = _measure(counts)
+    means = {name: _average(values, counts) for name, values in by_class.items()}
+    if counts.shape[-1] > 4:
+        return means
     return {
-        **{name: values.mean(axis=-1) for name, values in by_class.items()},
+        **means,
         **{f"sarcasm_{name}": values[..., 1] for name, values in by_class.items()},
         "flagged": counts[..., 1::2].sum(axis=-1) / counts.sum(axis=-1),
         "sincere_flagged": counts[..., 1] / np.maximum(counts[..., :2].sum(axis=-1), 1),
@@ -195,29 +238,43 @@ def _widen(
 
 
 def macro_f1(labels: np.ndarray, decisions: np.ndarray, weights: np.ndarray | None = None) -> float:
-    """Return the mean of the two classes' F1."""
-    return float(f1_from_counts(np.bincount(2 * labels + decisions, weights, minlength=4)))
+    """Return the mean of the classes' F1."""
+    counts = [np.bincount(cells, weights, 4) for cells in split_classes(2 * labels + decisions)]
+    return float(f1_from_counts(np.concatenate(counts)))
 
 
 def count_by_group(labels: np.ndarray, decisions: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Count each value of 2 * label + decision: (groups, 4)."""
+    """Count each value of 2 * label + decision: (groups, 4 * questions)."""
     numbers = np.unique(groups, return_inverse=True)[1]
-    counts = np.zeros((numbers.max() + 1, 4), int)
-    np.add.at(counts, (numbers, 2 * labels + decisions), 1)
+    questions = split_classes(2 * labels + decisions)
+    counts = np.zeros((numbers.max() + 1, 4 * len(questions)), int)
+    for number, cells in enumerate(questions):
+        np.add.at(counts, (numbers, 4 * number + cells), 1)
     return counts
 
 
 def f1_from_counts(counts: np.ndarray, *, is_macro: bool = True) -> np.ndarray:
-    """(..., 4) such counts -> macro-F1, or else the sarcastic class's F1 (...)."""
+    """Such counts -> macro-F1, or else the sarcastic class's F1 (...)."""
     by_class = _measure(counts)["f1"]
-    return by_class.mean(axis=-1) if is_macro else by_class[..., 1]
+    return _average(by_class, counts) if is_macro else by_class[..., 1]
+
+
+def _average(by_class: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Of several questions, leave out a class that no row has and none is given."""
+    if counts.shape[-1] == 4:
+        return by_class.mean(axis=-1)
+    occurs = counts.reshape(*by_class.shape, 4)[..., 1:].any(axis=-1)
+    return by_class.sum(axis=-1) / np.maximum(occurs.sum(axis=-1), 1)
 
 
 def _measure(counts: np.ndarray) -> dict[str, np.ndarray]:
-    """(..., 4) counts of 2 * label + decision -> each measure by class, (..., 2); 0 / 0 is 0."""
-    confusion = counts.reshape(*counts.shape[:-1], 2, 2)
+    """Such counts -> each measure by class, (..., classes); 0 / 0 is 0."""
+    confusion = counts.reshape(*counts.shape[:-1], -1, 2, 2)
     hits = np.diagonal(confusion, axis1=-2, axis2=-1)
     n_true, n_called = confusion.sum(axis=-1), confusion.sum(axis=-2)
+    # The classes are the two answers to one question, or the yes to each of several.
+    classes = np.s_[..., 0, :] if counts.shape[-1] == 4 else np.s_[..., 1]
+    hits, n_true, n_called = hits[classes], n_true[classes], n_called[classes]
     return {
         "precision": hits / np.maximum(n_called, 1),
         "recall": hits / np.maximum(n_true, 1),

@@ -31,6 +31,7 @@ class Paired:
         n_runs = math.lcm(len(system), len(reference))
         sides = ([count_by_group(labels, run, groups) for run in s] for s in (system, reference))
         runs = [counts for side in sides for counts in side * (n_runs // len(side))]
+        self._width = runs[0].shape[1]
         # Groups with the same counts are interchangeable, so only their number is drawn.
         self._patterns, self._counts = np.unique(np.hstack(runs), axis=0, return_counts=True)
 
@@ -54,12 +55,12 @@ class Paired:
 
     def score_seeds(self) -> np.ndarray:
         """Return the F1 of each of the system's seeds."""
-        counts = (self._counts @ self._patterns).reshape(-1, 4)[: self._n_seeds]
+        counts = (self._counts @ self._patterns).reshape(-1, self._width)[: self._n_seeds]
         return f1_from_counts(counts, is_macro=self._is_macro)
 
     def _score(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(..., 2 * seeds * 4) -> the system's and the reference's F1, each (...)."""
-        by_run = counts.reshape(*counts.shape[:-1], 2, -1, 4)
+        """(..., 2 * seeds * counts) -> the system's and the reference's F1, each (...)."""
+        by_run = counts.reshape(*counts.shape[:-1], 2, -1, self._width)
         f1 = f1_from_counts(by_run, is_macro=self._is_macro).mean(axis=-1)
         return f1[..., 0], f1[..., 1]
 

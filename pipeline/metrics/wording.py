@@ -1,8 +1,9 @@
 """Scores as people read them, alike in the terminal, the card and the report."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from ...features.tasks import BINARY, Task
 from .scores import FEW, SOFT_MEASURES
 
 Scores = Mapping[str, Any]
@@ -12,6 +13,7 @@ MEASURES = {
     "roc_auc": "ROC AUC",
     "flagged": "flagged",
 }
+_OF_CLASSES = {"f1": "F1", "precision": "precision", "recall": "recall", "roc_auc": "ROC AUC"}
 
 
 def name_rows(key: str) -> str:
@@ -22,7 +24,7 @@ def name_rows(key: str) -> str:
 
 def has_one_label(scores: Scores) -> bool:
     """Say whether the scored rows all had one label, so that only the share flagged has meaning."""
-    return scores["sarcastic_rows"] in (0, scores["rows"])
+    return scores.get("sarcastic_rows") in (0, scores["rows"])
 
 
 def mark(scores: Scores) -> str:
@@ -52,10 +54,35 @@ def list_caveats(sets: Iterable[Scores]) -> list[str]:
     return notes + [f"The corpora's mean cross-validated ROC AUC is {mean:.3f}." for mean in means]
 
 
-def tabulate_measures(sets: Mapping[str, Scores], title: str) -> list[list[str]]:
+def tabulate_measures(
+    sets: Mapping[str, Scores], title: str, task: Task = BINARY, quote: Callable[[str], str] = str
+) -> list[list[str]]:
     """Make a header, and a line of the main measures for each set of rows."""
     is_soft = any(scores.keys() & SOFT_MEASURES.keys() for scores in sets.values())
     measures = MEASURES | SOFT_MEASURES if is_soft else MEASURES
+    if not task.is_binary:
+        measures = {"f1": "macro-F1", "precision": "mean precision", "recall": "mean recall"}
+    elif task.names:
+        measures = measures | {"sarcasm_f1": f"F1 of {quote(task.names[1])}"}
+    return _tabulate(sets, title, measures)
+
+
+def tabulate_classes(
+    scores: Scores, title: str, quote: Callable[[str], str] = str
+) -> list[list[list[str]]]:
+    """Make a table of each class's scores and one of the confusion, unless the task is binary."""
+    if "classes" not in scores:
+        return []
+    classes, confusion = {quote(n): s for n, s in scores["classes"].items()}, scores["confusion"]
+    header = [f"called {name}" for name in classes]
+    if isinstance(confusion[0][0], list):
+        header = ["rightly not given", "wrongly given", "missed", "found"]
+        confusion = [absent + present for absent, present in confusion]
+    counts = [[name, *map(str, line)] for name, line in zip(classes, confusion, strict=True)]
+    return [_tabulate(classes, title, _OF_CLASSES), [[title, *header], *counts]]
+
+
+def _tabulate(sets: Mapping[str, Scores], title: str, measures: dict[str, str]) -> list[list[str]]:
     lines = [
         [name, str(scores["rows"]), *(format_score(scores, measure) for measure in measures)]
         for name, scores in sets.items()

@@ -4,16 +4,24 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...features.tasks import Task
 from ...features.threads import name_label
-from ..metrics.wording import has_one_label, list_caveats, mark, name_rows, tabulate_measures
+from ..metrics.wording import (
+    has_one_label,
+    list_caveats,
+    mark,
+    name_rows,
+    tabulate_classes,
+    tabulate_measures,
+)
 from .manifest import Manifest
 
 _SHARES = (0.05, 0.2, 0.5)
 _LIMITS = """\
 - It has learned its training labels, faults included, and will do worse on other kinds of post.
-- Its probabilities are calibrated for the training rows' weighted share of sarcasm. Where it is
-  rarer, many of the posts that it calls sarcastic will not be. Score it on a labelled sample of
-  your own posts with `deadpan evaluate`.
+- Its probabilities suit the training rows' weighted shares of the labels. Where a label is rarer,
+  many of the posts that get it will not deserve it. Score it on a labelled sample of your own
+  posts with `deadpan evaluate`.
 - Expansions of slang, and the handcrafted features, are for English.
 - Don't use it to make decisions about people.
 """
@@ -32,25 +40,32 @@ def write_card(
         f"- {name}: {_quote(head['kind'])} on {head['states']}"
         for name, head in manifest.heads.items()
     ]
-    counts = metrics["corpus"]
+    counts, task = metrics["corpus"], manifest.task
+    name = _quote(task.names[1]) if task.names else "sarcastic"
+    share = f", {counts['sarcasm_share']:.1%} of them {name}" if task.is_binary else ""
+    if task.is_binary:
+        rule = f"calls a thread {name} from a probability of {manifest.threshold:.3f}"
+    elif manifest.threshold is None:
+        rule = "gives the likeliest class, with the probabilities tilted towards the rare ones"
+    else:
+        rule = "gives each label from the probability that suits its F1"
     extra = f"It was also given {n_extra} extra rows, which are not scored. " if n_extra else ""
     lines = [
-        "# A deadpan sarcasm detector\n",
+        f"# A deadpan {'sarcasm ' * task.is_sarcasm}detector\n",
         "Use it with `deadpan predict FILE --model FOLDER`, or `Detector.load(FOLDER)`.\n",
         "## Training data\n",
-        f"{_quote(corpus['name'])}: {counts['train_rows']} threads after removing duplicates, "
-        f"{counts['sarcasm_share']:.1%} of them sarcastic. {extra}{corpus['note']}\n",
+        f"{_quote(corpus['name'])}: {counts['train_rows']} threads after removing duplicates"
+        f"{share}. {extra}{corpus['note']}\n",
         *_list_conventions(manifest),
         *_list_sources(corpus["sources"]),
         "## Scores\n",
-        *_list_scores(metrics["stack"]),
-        *_list_pass_rates(metrics.get("slices", {})),
+        *_list_scores(metrics["stack"], task, name),
+        *_list_pass_rates(metrics.get("slices", {}), task),
         "## Model\n",
         f"Text is cleaned in the {manifest.cleaning.style} style. The frozen encoders are not "
         "in this folder:\n",
         *encoders,
-        "\nThe stacker joins these heads, and calls a thread "
-        f"sarcastic from a probability of {manifest.stacker.threshold:.3f}:\n",
+        f"\nThe stacker joins these heads, and {rule}:\n",
         *heads,
         *_describe_predict_params(manifest),
         "\n## Rebuilding it\n",
@@ -62,13 +77,14 @@ def write_card(
 
 
 def _list_conventions(manifest: Manifest) -> list[str]:
-    if manifest.cleaning.strip_label_tags:
+    if not manifest.task.mentions_sarcasm:
+        lines = []
+    elif manifest.cleaning.strip_label_tags:
         lines = ["Tags such as `#sarcasm` and `/s` were removed, so it did not learn them.\n"]
     else:
         lines = ["Tags such as `#sarcasm` and `/s` were kept, so its scores may rest on them.\n"]
     if manifest.label_names:
-        other, sarcastic = map(_quote, manifest.label_names)
-        lines.append(f"Its labels are {sarcastic}, which this card calls sarcasm, and {other}.\n")
+        lines.append(f"Its labels are {', '.join(map(_quote, manifest.label_names))}.\n")
     if manifest.languages:
         lines.append(f"The languages that it learned are: {', '.join(manifest.languages)}.\n")
     if columns := manifest.feature_columns:
@@ -100,20 +116,13 @@ def _list_sources(sources: Sequence[Mapping[str, Any]]) -> list[str]:
     return [_tabulate([["Corpus", "Credit", "Licence", "Weight"], *lines])] if is_public else []
 
 
-def _list_scores(stack: Mapping[str, Any]) -> list[str]:
+def _list_scores(stack: Mapping[str, Any], task: Task, label: str) -> list[str]:
     sets = {name_rows(key): scores for key, scores in stack.items()}
-    header = ["Scored on", "Recall", "Sincere flagged", *(f"Precision at {s:.0%}" for s in _SHARES)]
-    by_share = [
-        [name + mark(s), *(f"{figure:.3f}" for figure in _work_out_precisions(s))]
-        for name, s in sets.items()
-        if not has_one_label(s)
-    ]
+    tables = (table for name, s in sets.items() for table in tabulate_classes(s, name, _quote))
     return [
         "Intervals are 95%, from resampling whole groups.\n",
-        _tabulate(tabulate_measures(sets, "Scored on")),
-        "Precision depends on the share of posts that are sarcastic. It is worked out here from "
-        "the recall and the share of sincere posts that were flagged.\n",
-        _tabulate([header, *by_share]),
+        _tabulate(tabulate_measures(sets, "Scored on", task, _quote)),
+        *(_list_precisions(sets, task, label) if task.is_binary else map(_tabulate, tables)),
         *(
             f"\\{note}\n" if note[0] in "*+" else f"{note}\n"
             for note in list_caveats(sets.values())
@@ -121,7 +130,27 @@ def _list_scores(stack: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _list_pass_rates(slices: Mapping[str, Any]) -> list[str]:
+def _list_precisions(sets: Mapping[str, Any], task: Task, label: str) -> list[str]:
+    other = "Sincere" if task.is_sarcasm else "Other"
+    header = [
+        "Scored on",
+        "Recall",
+        f"{other} flagged",
+        *(f"Precision at {s:.0%}" for s in _SHARES),
+    ]
+    by_share = [
+        [name + mark(s), *(f"{figure:.3f}" for figure in _work_out_precisions(s))]
+        for name, s in sets.items()
+        if not has_one_label(s)
+    ]
+    return [
+        f"Precision depends on the share of posts that are {label}. It is worked out here from "
+        f"the recall and the share of {other.lower()} posts that were flagged.\n",
+        _tabulate([header, *by_share]),
+    ]
+
+
+def _list_pass_rates(slices: Mapping[str, Any], task: Task) -> list[str]:
     """Give the share that is right in each slice of the test rows that has one label."""
     lines = []
     for column, values in slices.items():
@@ -130,7 +159,8 @@ def _list_pass_rates(slices: Mapping[str, Any]) -> list[str]:
                 flagged = [s["flagged"], s["flagged_low"], s["flagged_high"]]
                 is_sarcastic = bool(s["sarcastic_rows"])
                 right = flagged if is_sarcastic else [1 - flagged[n] for n in (0, 2, 1)]
-                label, rate = name_label(is_sarcastic), "{:.0%} ({:.0%} to {:.0%})".format(*right)
+                label = _quote(task.names[is_sarcastic]) if task.names else name_label(is_sarcastic)
+                rate = "{:.0%} ({:.0%} to {:.0%})".format(*right)
                 lines.append([_quote(f"{column}: {value}"), label, str(s["rows"]), rate])
     return [_tabulate([["Test rows", "Label", "Count", "Passed"], *lines])] if lines else []
 

@@ -11,9 +11,10 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 from ...features.encoding.state_set import StoredStateSet
 from ...features.errors import DeadpanError
 from ...features.settings import Name, Settings
+from ...features.tasks import Task
 from ...features.text.cleaning import StoredCleaning, clean_text
 from ...features.text.handcrafted import COLUMNS, OwnFeature
-from ...features.threads import Thread
+from ...features.threads import TaskName, Thread
 from ..fingerprints import is_own_kind
 from ..heads.stacker import Stacker
 from ..params import PredictParams
@@ -57,8 +58,9 @@ class Manifest(Settings):
     features: tuple[str, ...]
     """The feature columns, in the order in which the heads read them."""
     own_features: tuple[OwnFeature, ...] = ()
-    label_names: tuple[str, str] | None = None
-    """The user's names for not sarcastic and sarcastic."""
+    task_name: TaskName = "binary"
+    label_names: tuple[str, ...] | None = None
+    """The classes, or the user's names for not sarcastic and sarcastic."""
     context_share: float | None = None
     """The share of the training rows that had a context, where that is known."""
     states: dict[Name, StoredStateSet]
@@ -89,10 +91,22 @@ class Manifest(Settings):
             raise ValueError("the stacker's terms are not the heads and the handcrafted features.")
         if unknown := set(self.features) - set(self.computed_features):
             raise ValueError(f"this deadpan lacks the feature {min(unknown)!r}. Upgrade deadpan.")
+        if np.size(self.stacker.base) != self.task.n_questions:
+            raise ValueError("the stacker is not for the classes in label_names.")
         # The revision is what proves that a path outside the folder holds the encoder.
         if not all(state_set.revision for state_set in self.states.values()):
             raise ValueError("an encoder has no revision.")
         return self
+
+    @property
+    def task(self) -> Task:
+        """What it was asked."""
+        return Task(self.task_name, self.label_names)
+
+    @property
+    def threshold(self) -> Any:
+        """The probability from which a label is given, or each label's. Multiclass has none."""
+        return None if self.task_name == "multiclass" else self.stacker.threshold
 
     @property
     def computed_features(self) -> tuple[str, ...]:

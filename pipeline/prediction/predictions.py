@@ -13,8 +13,8 @@ from ...features.text.language import identify_language
 from ...features.text.marks import Mark, find_mark
 from ...features.text.markup import remove_markup
 from ...features.text.own_words import find_own_words
-from ...features.threads import Thread
-from ..metrics.odds import expit
+from ...features.threads import TaskName, Thread
+from ..metrics.odds import expit, settle
 
 MEANINGS = {
     "empty": "without text, so without a verdict",
@@ -71,7 +71,7 @@ class Predictions:
 
     contributions: dict[str, np.ndarray]
     """Each thread's sum to its log-odds."""
-    threshold: float
+    threshold: Any
     heads: dict[str, np.ndarray]
     """Each head's own probabilities."""
     vectors: np.ndarray | None = None
@@ -80,6 +80,8 @@ class Predictions:
     """For each kind of note, which threads have it."""
     sentence_table: dict[str, np.ndarray] = field(default_factory=dict)
     """The `SENTENCE_FIELDS` of every sentence that was judged, and its thread's `row`."""
+    task: TaskName = "binary"
+    """Unless it is binary, the figures are (threads, classes)."""
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -94,13 +96,13 @@ class Predictions:
 
     @property
     def probabilities(self) -> np.ndarray:
-        """Give each thread's probability of sarcasm."""
-        return expit(self.logits)
+        """Give each thread's probability of sarcasm, or of each class."""
+        return settle(expit(self.logits), self.threshold, self.task)[0]
 
     @property
-    def is_sarcastic(self) -> np.ndarray:
-        """Mark the threads that reach the threshold."""
-        return self.probabilities >= self.threshold
+    def decisions(self) -> np.ndarray:
+        """Mark the threads that reach the threshold, or each thread's classes."""
+        return settle(expit(self.logits), self.threshold, self.task)[1]
 
     @property
     def notes(self) -> list[tuple[str, ...]]:

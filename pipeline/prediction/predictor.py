@@ -93,6 +93,7 @@ class Predictor:
         obeys_marks: bool = False,
     ) -> Generator[Predictions, None, None]:
         """Predict chunk by chunk of raw threads, cleaning the next while this one is encoded."""
+        self.manifest.task.refuse(["sentences"] * with_sentences)
         # Started here, so that the preparing thread doesn't import while this one does.
         self.runner.start()
         for threads, parts in map_ahead(self._prepare_parts, chunks):
@@ -166,7 +167,8 @@ class Predictor:
             assert vectors is not None
             contributions["adaptation"] = vectors @ np.array(adaptation.weights) + adaptation.bias
         threshold = self.manifest.stacker.threshold
-        return Predictions(contributions, threshold, heads, vectors if with_vectors else None)
+        vectors = vectors if with_vectors else None
+        return Predictions(contributions, threshold, heads, vectors, task=self.manifest.task_name)
 
     def resolve_states(self) -> dict[str, StateSet]:
         """Give each state set as it is computed on this machine."""
@@ -210,6 +212,8 @@ class Predictor:
             [any(passage.is_cut for passage in row) for row in rows] for rows in framed.values()
         ]
         noted = note_texts(threads, responses, self.manifest.languages)
+        if not (self.manifest.task.is_sarcasm or self.manifest.judging.obey_marks):
+            del noted["marked"]
         return _Prepared(features, responses, framed, noted | {"cut": np.any(cuts, axis=0)})
 
 

@@ -6,7 +6,9 @@ from typing import Any, Literal, NotRequired, cast
 
 from typing_extensions import TypedDict
 
+from ...features.tasks import Task
 from ...features.threads import Thread, name_label
+from ..metrics.odds import take_top
 from .predictions import Predictions
 from .predictor import Predictor
 from .word_weights import WordWeights, weigh_words
@@ -27,8 +29,9 @@ class PredictionRow(TypedDict):
     """One post's prediction. An empty or foreign post has null for its label and every figure."""
 
     id: str
-    label: str | None
+    label: str | list[str] | None
     probability: float | None
+    probabilities: NotRequired[dict[str, float | None]]
     probability_without_context: NotRequired[float | None]
     words: NotRequired[list[tuple[str, float]]]
     sentences: NotRequired[list[Sentence]]
@@ -47,17 +50,22 @@ def make_rows(
     explain: bool = False,
 ) -> Iterator[PredictionRow]:
     """Yield each thread's row, with its own `columns`. Words are weighed as rows are taken."""
-    names, is_usable = predictor.manifest.label_names, predictions.is_usable
-    probabilities, is_sarcastic = predictions.probabilities, predictions.is_sarcastic
+    task, is_usable = predictor.manifest.task, predictions.is_usable
+    probabilities, decisions = predictions.probabilities, predictions.decisions
+    top = take_top(probabilities, probabilities)
+    contributions = {n: take_top(probabilities, c) for n, c in predictions.contributions.items()}
     notes, found = predictions.notes, predictions.sentences
     weighed = weigh_words(predictor, compress(threads, is_usable))
     for n, thread in enumerate(threads):
         row: dict[str, Any] = {
             "id": thread.id,
-            "label": name_label(is_sarcastic[n], names) if is_usable[n] else None,
-            "probability": float(probabilities[n]) if is_usable[n] else None,
+            "label": name_label(task.decode(decisions[n]), task.names) if is_usable[n] else None,
+            "probability": float(top[n]) if is_usable[n] else None,
             **columns[n],
         }
+        if not task.is_binary:
+            pairs = zip(task.classes, probabilities[n].tolist(), strict=True)
+            row["probabilities"] = {name: each if is_usable[n] else None for name, each in pairs}
         if words:
             row |= _describe_words(next(weighed) if is_usable[n] else None)
         if sentences:
@@ -66,7 +74,7 @@ def make_rows(
         if explain:
             row["explanation"] = {
                 name: float(column[n]) if is_usable[n] else None
-                for name, column in predictions.contributions.items()
+                for name, column in contributions.items()
             }
         yield cast(PredictionRow, row)
 
@@ -80,16 +88,19 @@ def _describe_words(words: WordWeights | None) -> dict[str, Any]:
     }
 
 
-def list_added_fields(*, words: bool, sentences: bool) -> tuple[str, ...]:
+def list_added_fields(task: Task, *, words: bool, sentences: bool) -> tuple[str, ...]:
     """Name the fields that follow the user's own columns, but for the explanation."""
     return (
-        ("probability_without_context", "words") * words + ("sentences",) * sentences + ("notes",)
+        *(() if task.is_binary else (f"probabilities:{name}" for name in task.classes)),
+        *("probability_without_context", "words") * words,
+        *("sentences",) * sentences,
+        "notes",
     )
 
 
 def rename_columns(columns: Sequence[str], added: Sequence[str]) -> dict[str, str]:
     """Keep the user's `label` and the like apart from a row's own, as `input_label`."""
-    taken, names = (*VERDICT_FIELDS, *added, "explanation"), {}
+    taken, names = (*VERDICT_FIELDS, *(name.partition(":")[0] for name in added), "explanation"), {}
     for old in columns:
         new = old
         while new.partition(":")[0] in taken or (new != old and new in columns):

@@ -56,7 +56,8 @@ def restore_heads(contents: Contents, folder: Path, device: str) -> dict[str, "F
     for name in filter(contents.weights.__contains__, manifest.heads):
         options = parse_head(manifest.heads[name], manifest.states, f"{folder / MANIFEST}, {name}")
         try:
-            heads[name] = FoldedHead.restore(options, contents.weights[name], device)
+            content, n_questions = contents.weights[name], manifest.task.n_questions
+            heads[name] = FoldedHead.restore(options, content, device, n_questions)
         except DeadpanError:
             raise
         except (SafetensorError, KeyError, ValueError, TypeError, RuntimeError) as error:

@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from ...features.corpora.corpus import Corpus
+from ...features.tasks import join_classes
 from ..heads.folds import Folds
 
 
@@ -34,4 +35,7 @@ def predict_tfidf(responses: Sequence[str], folds: Folds) -> np.ndarray:
 
 def predict_baselines(corpus: Corpus, folds: Folds) -> dict[str, np.ndarray]:
     """Give each fitted baseline's probabilities for the training and test rows."""
-    return {"tfidf": predict_tfidf([row.response for row in corpus.own().threads], folds.own())}
+    responses = [row.response for row in corpus.own().threads]
+    return {
+        "tfidf": join_classes([predict_tfidf(responses, own) for own in folds.own().by_class()])
+    }

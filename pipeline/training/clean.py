@@ -92,7 +92,7 @@ def arrange_rows(raw: Corpus, cleaned: Cleaned, choice: Choice, params: Params) 
             replace(drop_grade(row), label=fixes[key]) if key in fixes else row
             for key, row in zip(corpus.keys, corpus.threads, strict=True)
         ]
-        return replace(refill(corpus, rows), corrections=fixes)
+        return replace(refill(corpus, rows), corrections=fixes, uncorrected=corrected.uncorrected)
 
     dropped = drop_contexts(corrected, [revise(c) for c in chosen], params.corpus)
     retyped = [retype_rows(corpus, params.corpus) for corpus in dropped]

@@ -16,7 +16,7 @@ from ..heads.folds import Folds
 from ..heads.inputs import fit_scaler
 from ..metrics.odds import expit, to_logits
 from ..metrics.scores import macro_f1
-from .thresholds import choose_threshold, decide_out_of_fold
+from .thresholds import choose_threshold, decide
 
 _SLOPE_SPREAD, _BIAS_SPREAD = 0.3, 1.5
 # The prior spread of the weights' share of the log-odds. None is 0: grades scatter so little that
@@ -168,7 +168,7 @@ def try_correcting(
             crossed >= cuts,
             float(expit(calibration.slope * cut + calibration.bias)),
         )
-        anew = decide_out_of_fold(folds, expit(crossed))
+        anew = decide(folds, expit(crossed))
         if macro_f1(labels, anew) > macro_f1(labels, decisions):
             decisions, chosen = anew, choose_threshold(labels, expit(crossed))
         helps = (

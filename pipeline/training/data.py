@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...features.corpora.corpus import Corpus
+from ...features.tasks import BINARY, Task
 from ...features.threads import Thread
 from ..heads.folds import Folds
 
@@ -20,6 +21,7 @@ class TrainingData:
     """(rows, columns), for every row of the corpus."""
     folds: Folds
     """Of the training rows and then the extra rows."""
+    task: Task = BINARY
 
     @property
     def own_features(self) -> np.ndarray:
@@ -27,6 +29,6 @@ class TrainingData:
         return self.features[: len(self.corpus.train) + len(self.corpus.test)]
 
 
-def list_labels(threads: Sequence[Thread]) -> np.ndarray:
-    """Mark the sarcastic rows."""
-    return np.array([bool(row.label) for row in threads], bool)
+def list_labels(threads: Sequence[Thread], task: Task = BINARY) -> np.ndarray:
+    """Mark the sarcastic rows, or each class's."""
+    return task.encode(row.label for row in threads)

@@ -17,6 +17,7 @@ from ...features.threads import Thread
 from ..heads.folds import Folds
 from ..params import Params
 from ..prediction.folder import find_detector
+from ..prediction.predictions import Predictions
 from ..prediction.predictor import Predictor
 
 
@@ -31,15 +32,19 @@ def distil(folds: Folds, corpus: Corpus, params: Params) -> Folds:
         shares = {key: d.share for key, d in wanted.items() if d.detector == name}
         places = [n for n, row in enumerate(rows) if row.corpus in shares]
         log.info(f"Asking {name} about {len(places):,} rows.")
-        probabilities = _ask(name, [rows[n] for n in places], params.compute)
+        predictor = Predictor(find_detector(name), params.compute.device, {})
+        predictor.manifest.task.refuse(["distil"])
+        asked = [rows[n] for n in places]
+        probabilities = predict_from_store(predictor, asked, params.compute).probabilities
         moved = np.array([shares[rows[n].corpus] for n in places])
         targets[places] += moved * (probabilities - targets[places])
     return replace(folds, targets=targets)
 
 
-def _ask(name: str, rows: Sequence[Thread], compute: Compute) -> np.ndarray:
-    """Go by way of the store, which may hold the detector's states already."""
-    predictor = Predictor(find_detector(name), compute.device, {})
+def predict_from_store(
+    predictor: Predictor, rows: Sequence[Thread], compute: Compute
+) -> Predictions:
+    """Encode only what the store lacks. Neither marks nor a long post's sentences count."""
     styled, features = predictor.clean(rows)
     corpus = Corpus([replace(row, id=str(n)) for n, row in enumerate(styled)], [])
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as opened:
@@ -49,4 +54,4 @@ def _ask(name: str, rows: Sequence[Thread], compute: Compute) -> np.ndarray:
             states[key] = opened.enter_context(open_states(path))
         places = find_places(next(iter(states.values())), corpus)
         responses = [row.response for row in styled]
-        return predictor.predict_states(states, features, responses, places).probabilities
+        return predictor.predict_states(states, features, responses, places)

@@ -8,7 +8,10 @@ import numpy as np
 
 from ...features.corpora.corpus import Corpus
 from ...features.corpora.groups import group_threads
+from ...features.tasks import BINARY, Task
+from ...features.threads import Label
 from ..heads.folds import Folds
+from ..metrics.odds import settle
 from ..metrics.scores import score
 from ..metrics.slices import Slices, find_slices
 from ..params import Params, ThresholdParams
@@ -35,13 +38,14 @@ class Evaluation:
     is_corrected: np.ndarray | None = None
     """The test rows whose labels were corrected."""
     test_soft_labels: np.ndarray | None = None
+    task: Task = BINARY
 
     def score(
         self, probabilities: np.ndarray, decisions: np.ndarray | None = None
     ) -> dict[str, Any]:
         """Return a system's scores under `cv` and under each set's name."""
         if decisions is None:
-            decisions = decide(self.folds, probabilities, self.rule)
+            decisions = decide(self.folds, probabilities, self.rule, self.task)
         scores = {
             name: self._score_rows(rows, probabilities, decisions)
             for name, rows in self._list_sets().items()
@@ -53,10 +57,12 @@ class Evaluation:
 
     def score_majority(self) -> dict[str, Any]:
         """Score always giving the training rows' commoner label."""
-        probabilities = np.full(
-            len(self.folds.labels) + len(self.test_labels), self.folds.labels.mean()
+        shares, n_rows = (
+            self.folds.labels.mean(axis=0),
+            len(self.folds.labels) + len(self.test_labels),
         )
-        return self.score(probabilities, probabilities > 0.5)
+        probabilities = np.full((n_rows, *shares.shape), shares)
+        return self.score(*settle(probabilities, np.nextafter(0.5, 1), self.task.kind))
 
     def score_slices(
         self, slices: Slices, probabilities: np.ndarray, decisions: np.ndarray
@@ -107,6 +113,7 @@ class Evaluation:
             soft_labels=None if soft_labels is None else soft_labels[own],
             n_resamples=self.n_resamples,
             seed=self.seed,
+            task=self.task,
         )
         if is_test and self.is_corrected is not None and self.is_corrected[own].any():
             scores["corrected_labels"] = int(self.is_corrected[own].sum())
@@ -115,7 +122,7 @@ class Evaluation:
 
 def make_evaluation(
     training_data: TrainingData,
-    test_labels: Sequence[bool | None],
+    test_labels: Sequence[Label | None],
     params: Params,
     is_corrected: np.ndarray | None = None,
     test_groups: Sequence[int] | None = None,
@@ -131,7 +138,7 @@ def make_evaluation(
         cv_sets[f"cv_{part}"] = np.array([row.corpus == part for row in corpus.train])
         is_in_part = np.array([row.corpus == part for row in corpus.test], bool)
         test_sets[f"test_{part}"] = is_labelled & is_in_part
-    labels = np.array([bool(label) for label in test_labels], bool)
+    labels = training_data.task.encode(test_labels)
     grades = labels if test_grades is None else test_grades
     return Evaluation(
         training_data.folds.own(),
@@ -144,6 +151,7 @@ def make_evaluation(
         rule=params.stack.threshold,
         is_corrected=is_corrected,
         test_soft_labels=choose_soft_labels(corpus.test, labels, grades, params.corpus),
+        task=training_data.task,
     )
 
 
@@ -157,15 +165,15 @@ def score_stack(
 ) -> dict[str, Any]:
     """Give the metrics that a detector keeps: the corpus's counts and the stack's scores."""
     results, slices = stacked[1:], find_slices(training_data.corpus.own().threads)
+    share = round(float(evaluation.folds.labels.mean()), 4)
     return {
         "corpus": {
             "name": about["name"],
             "note": about["note"],
-            **({"teacher": about["teacher"]} if about.get("teacher") else {}),
-            **({"label_names": about["label_names"]} if about["label_names"] else {}),
+            **{key: about[key] for key in ("teacher", "task", "label_names") if about.get(key)},
             "train_rows": len(evaluation.folds.labels),
             "test_rows": len(evaluation.test_labels),
-            "sarcasm_share": round(float(evaluation.folds.labels.mean()), 4),
+            **({"sarcasm_share": share} if evaluation.task.is_binary else {}),
         },
         "stack": evaluation.score(*results),
         **({"slices": evaluation.score_slices(slices, *results)} if slices else {}),

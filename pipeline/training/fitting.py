@@ -4,17 +4,27 @@ import math
 import tempfile
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
-from ...features.corpora.assembly import add_second_corpus, describe_corpus, follow_published_split
+import numpy as np
+
+from ...features.corpora.assembly import (
+    add_second_corpus,
+    describe_corpus,
+    find_task,
+    follow_published_split,
+)
+from ...features.corpora.corpus import Corpus
 from ...features.corpora.drawn import is_picked
 from ...features.corpora.grades import describe_agreement, name_teachers, settle_labels
 from ...features.errors import DeadpanError, log
 from ...features.reading.options import Reading
 from ...features.reading.reader import read_object_rows
+from ...features.reading.roles.answers import read_classes
 from ...features.reading.values import read_label, read_text
-from ...features.threads import Thread
+from ...features.threads import Label, TaskName, Thread
 from ..params import PRESETS, Params, drop_context, drop_parts, lay_over, list_presets, read_yaml
 from ..prediction.folder import Contents
 from .order import train
@@ -23,21 +33,31 @@ _NAME = "posts given in Python"
 
 
 def fit_detector(
-    posts: Any, labels: Any, groups: Any, preset: str, changes: Mapping[str, Any]
+    posts: Any,
+    labels: Any,
+    groups: Any,
+    preset: str,
+    changes: Mapping[str, Any],
+    task: TaskName | None,
 ) -> tuple[Contents, Params]:
     """Train on all the posts, with a preset's params and the changes to them."""
-    reading = _resolve_params(preset, changes, has_context=True).corpus.reading
-    threads, _ = read_labelled(posts, labels, groups, reading)
+    added: dict[str, Any] = {"task": task} if task else {}
+    given = _resolve_params(preset, changes, added).corpus
+    if given.task == "multilabel":
+        labels, added["label_names"] = _read_ticks(labels, given.label_names)
+    names = added.get("label_names")
+    threads, _ = read_labelled(posts, labels, groups, given.reading.for_task(given.task, names))
     if agreement := describe_agreement(threads):
         log.info(agreement)
     threads = settle_labels(threads)
     has_context = any(turn for row in threads for turn in row.context)
     if not has_context:
         log.info("The posts have no context, so every encoder reads the response alone.")
-    params = _resolve_params(preset, changes, has_context=has_context)
+    has_tags = find_task(given.model_copy(update=added), Corpus(threads, [])).mentions_sarcasm
+    params = _resolve_params(preset, changes, added, has_context=has_context, has_tags=has_tags)
     if groups is not None:
         # Naming a column makes the groups stand as given, whatever texts their rows share.
-        reading = reading.model_copy(update={"group_column": "groups"})
+        reading = given.reading.model_copy(update={"group_column": "groups"})
         source = params.corpus.model_copy(update={"reading": reading})
         params = params.model_copy(update={"corpus": source})
     read = [head.get("states") for head in params.heads.values()]
@@ -50,7 +70,15 @@ def fit_detector(
         return train(corpus, about, params, Path(scratch)), params
 
 
-def _resolve_params(preset: str, changes: Mapping[str, Any], *, has_context: bool) -> Params:
+def _resolve_params(
+    preset: str,
+    changes: Mapping[str, Any],
+    added: Mapping[str, Any],
+    *,
+    has_context: bool = True,
+    has_tags: bool = True,
+) -> Params:
+    """`added` is what the other arguments say of the corpus."""
     if preset not in list_presets():
         raise DeadpanError(f"preset is {preset!r}. Use one of {', '.join(list_presets())}.")
     if not isinstance(changes, Mapping):
@@ -62,6 +90,7 @@ def _resolve_params(preset: str, changes: Mapping[str, Any], *, has_context: boo
     drop_parts(values)
     # The posts are the corpus, and the preset's keywords are a file of a workspace's.
     values |= {"corpus": {}, "handcraft": {}}
+    values["clean"]["strip_label_tags"] &= has_tags
     if not has_context:
         drop_context(values)
     values = lay_over(values, changes)
@@ -73,7 +102,7 @@ def _resolve_params(preset: str, changes: Mapping[str, Any], *, has_context: boo
             )
         if corpus.get("corrections"):
             raise DeadpanError("params has corpus.corrections. Correct the labels that you give.")
-        values["corpus"] = corpus | {"name": "files", "train": _NAME, "test": None}
+        values["corpus"] = corpus | {"name": "files", "train": _NAME, "test": None, **added}
     params = Params.parse(values, "params")
     if has_context:
         return params
@@ -118,7 +147,32 @@ def read_labelled(
     return threads, picked
 
 
+def _read_ticks(labels: Any, names: tuple[str, ...] | None) -> tuple[Any, tuple[str, ...] | None]:
+    """Take columns' names, or a table of yes or no, as multilabel's names and each post's."""
+    if isinstance(labels, list | tuple) and all(isinstance(name, str) for name in labels):
+        return None, tuple(labels)
+    cells = np.array(labels, object)
+    if cells.ndim != 2 or cells.shape[1] < 2 or not all(x in (0, 1) for x in cells.flat):
+        return labels, names
+    own = tuple(map(str, getattr(labels, "columns", names or range(cells.shape[1]))))
+    if len(own) != cells.shape[1]:
+        raise DeadpanError(f"labels has {cells.shape[1]} columns. Give each one of label_names.")
+    return [list(compress(own, row)) for row in cells], names or own
+
+
+def _read_class(value: Any, task: TaskName, where: str) -> Label | None:
+    if task == "multiclass":
+        return read_text(value, "label", where).strip() or None
+    names = read_classes(
+        list(value) if isinstance(value, Set) else value, where, may_be_joined=True
+    )
+    return None if value is None else tuple(sorted(set(names)))
+
+
 def _add_labels(threads: list[Thread], values: list[Any], reading: Reading) -> list[Thread]:
+    if (task := reading.own_task) != "binary":
+        pairs = zip(threads, values, strict=True)
+        return [replace(row, label=_read_class(x, task, f"row {row.id}")) for row, x in pairs]
     is_soft = reading.positive is None and any(isinstance(v, float) and 0 < v < 1 for v in values)
     return [
         replace(row, grade=_read_grade(value, row))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ...features.corpora.assembly import find_task
 from ...features.corpora.corpus import Corpus
 from ...features.errors import log
 from ...features.states.extraction import extract
@@ -63,12 +64,12 @@ def prepare(
     """Clean, split and compute the features. Variants keep the rows and folds of `like`."""
     cleaned, choice = clean_corpus(raw, params, like.choice if like else None, holds_out=holds_out)
     learned = cleaned.natural.without_test()
-    labels = list_labels(learned.threads)
-    assigned = like.assigned if like else assign_folds(learned, labels, params)
+    labels = list_labels(learned.threads, task := find_task(params.corpus, raw))
+    assigned = like.assigned if like else assign_folds(learned, labels, params, task)
     folds = assign_roles(assigned, learned, labels, list_grades(learned.threads), params)
     folds = distil(folds, learned, params)
     features = handcraft(cleaned.natural, params)
-    return Prepared(choice, cleaned, assigned, TrainingData(cleaned.styled, features, folds))
+    return Prepared(choice, cleaned, assigned, TrainingData(cleaned.styled, features, folds, task))
 
 
 def learn(

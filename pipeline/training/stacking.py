@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...features.tasks import BINARY, Task
 from ..heads.folds import Folds
 from ..heads.stacker import Stacker, Term, join_columns
-from ..metrics.odds import expit, to_logits
+from ..metrics.odds import expit, settle, to_logits
 from ..metrics.scores import macro_f1
 from ..params import Params, StackParams
 from .data import TrainingData
 from .handcraft import name_features
-from .thresholds import apply_rule, choose_threshold, decide
+from .thresholds import apply_rule, choose_out_of_fold, choose_threshold
 
 Columns = Mapping[str, np.ndarray]
 
@@ -25,7 +26,7 @@ class Stacked(NamedTuple):
     decisions: np.ndarray
 
 
-def stack(columns: Columns, folds: Folds, params: StackParams) -> Stacked:
+def stack(columns: Columns, folds: Folds, params: StackParams, task: Task = BINARY) -> Stacked:
     """Fit to the training rows, which come first in the columns."""
     method = {"logistic": _regress, "weighted_mean": _average, "vote": _vote}[params.method]
     is_for_stacker = folds.for_stacker()
@@ -33,7 +34,11 @@ def stack(columns: Columns, folds: Folds, params: StackParams) -> Stacked:
 
     def fit(rows: np.ndarray) -> Stacker:
         rows = rows[is_for_stacker[rows]]
-        stacker = method(_take(used, rows), folds.take(rows), params)
+        stackers = [
+            method({n: c[rows, q] if c.ndim > 1 else c[rows] for n, c in used.items()}, own, params)
+            for q, own in enumerate(folds.take(rows).by_class())
+        ]
+        stacker = Stacker.join(stackers)
         terms = {name: stacker.terms.get(name, Term(weight=0, center=0)) for name in columns}
         return stacker.model_copy(update={"terms": terms})
 
@@ -42,10 +47,11 @@ def stack(columns: Columns, folds: Folds, params: StackParams) -> Stacked:
     for training, held_out in folds:
         probabilities[held_out] = fit(training).predict(_take(columns, held_out))
     if stacker.votes:
-        return Stacked(stacker, probabilities, probabilities >= stacker.threshold)
+        return Stacked(stacker, *settle(probabilities, stacker.threshold, task.kind))
     threshold = apply_rule(folds, probabilities[: len(folds.labels)], params.threshold)
     stacker = stacker.model_copy(update={"threshold": threshold})
-    return Stacked(stacker, probabilities, decide(folds, probabilities, params.threshold))
+    thresholds = choose_out_of_fold(folds, probabilities, params.threshold)
+    return Stacked(stacker, *settle(probabilities, thresholds, task.kind))
 
 
 def _take(columns: Columns, rows: np.ndarray) -> Columns:
@@ -134,4 +140,4 @@ def stack_heads(
     """Fit the stacker to each head's probabilities and the features."""
     names = name_features(training_data.corpus)
     columns = join_columns(dict(sorted(heads.items())), training_data.own_features, names)
-    return stack(columns, training_data.folds.own(), params.stack)
+    return stack(columns, training_data.folds.own(), params.stack, training_data.task)

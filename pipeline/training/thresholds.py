@@ -1,9 +1,12 @@
 """Choosing the probability from which a thread is called sarcastic."""
 
+from typing import Any
+
 import numpy as np
 
+from ...features.tasks import BINARY, Task
 from ..heads.folds import Folds
-from ..metrics.odds import expit, to_logits
+from ..metrics.odds import expit, settle, to_logits
 from ..params import ThresholdParams
 
 # In log-odds. Decisions are softened by this much, or the best threshold would follow noise.
@@ -50,33 +53,34 @@ def limit_false_positives(folds: Folds, probabilities: np.ndarray, at_most: floa
     return min(float(np.nextafter(float(probabilities[is_counted][first_spared]), 2)), 1)
 
 
-def apply_rule(folds: Folds, probabilities: np.ndarray, rule: ThresholdParams) -> float:
-    """Choose the threshold by the rule's measure, from out-of-fold probabilities."""
+def apply_rule(folds: Folds, probabilities: np.ndarray, rule: ThresholdParams) -> Any:
+    """Choose the threshold by the rule's measure, from out-of-fold probabilities.
+
+    Of several questions, each gets the one with its best F1, since macro-F1 is their mean.
+    """
+    if probabilities.ndim > 1:
+        pairs = zip(folds.labels.T, probabilities.T, strict=True)
+        return tuple(choose_threshold(*pair, folds.full_weights, is_macro=False) for pair in pairs)
     if rule.at_most is not None:
         return limit_false_positives(folds, probabilities, rule.at_most)
     is_macro = rule.measure == "macro_f1"
     return choose_threshold(folds.labels, probabilities, folds.full_weights, is_macro=is_macro)
 
 
-def decide(folds: Folds, probabilities: np.ndarray, rule: ThresholdParams = MACRO_F1) -> np.ndarray:
-    """Decide training rows, then test rows, each by a threshold that its label had no part in."""
-    out_of_fold, test = np.split(probabilities, [len(folds.labels)])
-    threshold = apply_rule(folds, out_of_fold, rule)
-    return np.concatenate([decide_out_of_fold(folds, out_of_fold, rule), test >= threshold])
-
-
-def decide_out_of_fold(
-    folds: Folds, probabilities: np.ndarray, rule: ThresholdParams = MACRO_F1
+def decide(
+    folds: Folds, probabilities: np.ndarray, rule: ThresholdParams = MACRO_F1, task: Task = BINARY
 ) -> np.ndarray:
-    """Decide each fold's rows by a threshold chosen on the other folds."""
-    return probabilities >= choose_out_of_fold(folds, probabilities, rule)
+    """Decide training rows, then test rows, each by a threshold that its label had no part in."""
+    return settle(probabilities, choose_out_of_fold(folds, probabilities, rule), task.kind)[1]
 
 
 def choose_out_of_fold(
     folds: Folds, probabilities: np.ndarray, rule: ThresholdParams
 ) -> np.ndarray:
-    """Give each row the threshold that the other folds choose."""
-    thresholds = np.empty(len(probabilities))
+    """Give each training row the threshold that the other folds choose, and test rows all's."""
+    thresholds, n_train = np.empty(probabilities.shape), len(folds.labels)
+    if len(probabilities) > n_train:
+        thresholds[n_train:] = apply_rule(folds, probabilities[:n_train], rule)
     for training, held_out in folds:
         thresholds[held_out] = apply_rule(folds.take(training), probabilities[training], rule)
     return thresholds

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...features.corpora.assembly import read_corpus
+from ...features.corpora.assembly import find_task, read_corpus
 from ...features.corpora.catalogue import CORPORA
 from ...features.corpora.parts import CorpusParams
 from ...features.errors import DeadpanError
@@ -18,7 +18,7 @@ from ...pipeline.analysis.comparing.truth import Truth
 from ...pipeline.analysis.comparing.typesetting import flatten
 from ...pipeline.metrics.wording import align
 from ..workspace.finished import list_run_files, load_run
-from .common.flags import add_reading_flags, parse_reading
+from .common.flags import add_reading_flags, add_task_flag, parse_reading
 from .common.output import add_output_flag, check_table_files, write_table_files
 
 _MAX_RESAMPLES = 100_000
@@ -48,6 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="bootstrap resamples and permutations; default: 2000",
     )
     add_output_flag(parser)
+    add_task_flag(parser)
     add_reading_flags(parser)
 
 
@@ -59,7 +60,7 @@ def run(args: Namespace) -> None:
     given = [path for seeds in paths.values() for path in seeds]
     given += [Path(args.labels)] if args.labels else []
     check_table_files(outputs, [file for path in given for file in list_run_files(path)])
-    truth = _read_labels(args.labels, parse_reading(args))
+    truth = _read_labels(args.labels, parse_reading(args), args.task or "binary")
     systems = {name: [load_run(path) for path in seeds] for name, seeds in paths.items()}
     truth = truth or next((r.truth for seeds in systems.values() for r in seeds if r.truth), None)
     if truth is None:
@@ -101,7 +102,7 @@ def _split_name(argument: str) -> tuple[str, Path]:
     )
 
 
-def _read_labels(source: str | None, reading: Reading) -> Truth | None:
+def _read_labels(source: str | None, reading: Reading, task: str) -> Truth | None:
     is_file = bool(source and Path(source).is_file())
     if reading != Reading() and not is_file:
         raise DeadpanError("the reading flags are for a file in --labels. Give one, or drop them.")
@@ -115,10 +116,12 @@ def _read_labels(source: str | None, reading: Reading) -> Truth | None:
             f"Give a labelled file, a run's folder or one of {', '.join(CORPORA)}."
         )
     values = {"name": "files", "train": source, "reading": reading} if is_file else {"name": source}
+    values["task"] = task if is_file else CORPORA[source].task.kind
     corpus = read_corpus(params := CorpusParams.parse(values, "--labels"))
     if not (corpus.test or is_file):
         raise DeadpanError(
             f"{source} has no test rows of its own.\nGive --labels the run that held some out."
         )
     rows = {guard_cell(row.id): row for row in corpus.test or corpus.train}
-    return Truth(source, rows, params, corpus.label_names)
+    named = params.model_copy(update={"label_names": corpus.label_names})
+    return Truth(source, rows, params, find_task(named, corpus))

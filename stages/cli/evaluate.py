@@ -48,24 +48,24 @@ def run(args: Namespace) -> None:
     if agreement := describe_agreement([row.thread for row in rows]):
         log.info(agreement)
     threads = settle_labels(row.thread for row in rows)
-    slices = find_slices(threads)
+    slices, labels = find_slices(threads), manifest.task.encode(row.label for row in threads)
     if _relies_on_context(manifest) and not any(any(thread.context) for thread in threads):
         log.warning(
             "the detector learned from posts with their context, and these have none, so it may "
             "score lower. If the file holds earlier turns, name them with --context-column."
         )
     predicted = predict_chunks(args, rows, len(rows))
-    chunks = [(v.is_sarcastic, v.probabilities, v.is_usable) for _, v in predicted]
+    chunks = [(v.decisions, v.probabilities, v.is_usable) for _, v in predicted]
     decisions, probabilities, is_usable = map(np.concatenate, zip(*chunks, strict=True))
     is_scored, left_out = _leave_out(find_learned(manifest, threads), is_usable, args.all_posts)
-    results = np.array([row.label for row in threads]), decisions, probabilities
+    results = labels, decisions, probabilities
     groups = group_threads(threads, {""} if reading.group_column else ()).numbers
     grades = list_grades(threads)
 
     def score_rows(kept: np.ndarray) -> dict[str, Any]:
         kept = kept & is_scored
         columns = (column[kept] for column in results)
-        return score(*columns, groups=groups[kept], soft_labels=grades[kept])
+        return score(*columns, groups=groups[kept], soft_labels=grades[kept], task=manifest.task)
 
     scores = score_rows(is_scored) | left_out | _note_teachers(list(compress(threads, is_scored)))
     scores |= _note_picked(list(compress(rows, is_scored)))

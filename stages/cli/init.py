@@ -6,20 +6,21 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any, get_args
 
-from ...features.corpora.assembly import read_corpus
+from ...features.corpora.assembly import find_task, read_corpus
 from ...features.corpora.catalogue import CORPORA
 from ...features.corpora.grades import name_teachers
-from ...features.corpora.parts import CorpusParams, NamedCorpus
-from ...features.errors import DeadpanError, log
+from ...features.corpora.parts import NamedCorpus
+from ...features.errors import DeadpanError, log, make_printable
 from ...features.reading.values import are_usual_labels
 from ...features.storage import write_text
+from ...features.tasks import BINARY, Task
 from ...features.text.handcrafted import DEFAULT_KEYWORDS
 from ...pipeline.params import PARAMS, PRESETS, Params, drop_context, drop_parts, list_presets
 from ..workspace.editing import format_yaml, load_for_editing
 from ..workspace.layout import OUTPUTS, STAGES, TEMPLATE
 from ..workspace.own_files import refer
 from ..workspace.repository import ignore_posts, make_repository
-from .common.flags import add_reading_flags, parse_reading
+from .common.flags import add_reading_flags, add_task_flag, parse_reading
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,6 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--preset", choices=list_presets(), default="default", help="encoders and heads"
     )
+    add_task_flag(parser)
     add_reading_flags(parser)
 
 
@@ -61,6 +63,11 @@ def run(args: Namespace) -> None:
     own = reading.group_column, reading.fold_column, reading.slice_column, reading.feature_column
     if (any(own) or reading.grade_column) and not args.train:
         raise DeadpanError("a named corpus has no columns of yours. Give your file with --train.")
+    task = CORPORA[args.corpus].task if args.corpus in CORPORA else BINARY
+    if args.corpus and args.task not in (None, task.kind):
+        raise DeadpanError(f"the corpus {args.corpus} is not {args.task}. Leave out --task.")
+    if (kind := args.task or task.kind) != "binary":
+        added["task"] = kind
     if flags := reading.model_dump(mode="json", exclude_none=True):
         added["reading"] = flags
     # After `name`: at the end, they would follow the section's blank line.
@@ -69,11 +76,16 @@ def run(args: Namespace) -> None:
     params = Params.parse(values, "the flags")
     if files:
         paths: dict[str, Any] = {name: str(file) for name, file in files.items()}
-        corpus = read_corpus(CorpusParams(name="files", reading=reading, **paths))
+        corpus = read_corpus(params.corpus.model_copy(update=paths))
+        task = find_task(params.corpus, corpus)
         if corpus.label_names and not are_usual_labels(*corpus.label_names):
             values["corpus"].insert(len(added) + 1, "label_names", list(corpus.label_names or ()))
-        n_sarcastic = sum(bool(row.label) for row in corpus.train)
-        log.info(f"{args.train}: {len(corpus.train)} posts, {n_sarcastic} of them sarcastic.")
+            task = Task("binary", corpus.label_names)
+        sides = task.list_sides(task.encode(row.label for row in corpus.train))
+        counts = [f"{rows.sum()} of them {name}" for name, rows in sides[: task.n_questions]]
+        log.info(
+            make_printable(f"{args.train}: {len(corpus.train)} posts, {', '.join(counts[:20])}.")
+        )
         if teachers := name_teachers(corpus.train):
             log.info(f"Its grades are model-labelled, by {teachers}. The scores will say so.")
         has_context = any(turn for row in corpus.train for turn in row.context)
@@ -81,6 +93,7 @@ def run(args: Namespace) -> None:
             log.info("The posts have no context, so every encoder reads the response alone.")
     elif args.corpus in CORPORA and not CORPORA[args.corpus].has_context:
         drop_context(values)
+    values["clean"]["strip_label_tags"] &= task.mentions_sarcasm
     folder.mkdir(parents=True, exist_ok=True)
     make_repository(folder)
     ignore_posts(folder, params.corpus.list_files().values())

@@ -9,12 +9,13 @@ from ...features.corpora.corpus import Corpus, Key
 from ...features.encoding.checkpoint import locate
 from ...features.encoding.pretrained import load_config
 from ...features.encoding.tokenizer import load_tokenizer
-from ...features.errors import DeadpanError, log
+from ...features.errors import DeadpanError, log, make_printable
 from ...features.states.hdf5 import States, list_keys, open_states
 from ...features.storage import format_size
 from ...features.tables import read_table
 from ...features.threads import Thread, name_label
 from ..workspace import layout
+from ..workspace.loading import load_task
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -62,7 +63,8 @@ def _show_rows(row_id: str, corpus: Corpus, paths: list[Path]) -> None:
         key = corpus.keys[place]
         # A held-out row came from the training file.
         original = originals.get(key) or originals["train", row_id]
-        print(f"{key[0]} row {row_id!r}, label {name_label(original.label)}")
+        label = make_printable(str(name_label(original.label, load_task().names)))
+        print(f"{key[0]} row {row_id!r}, label {label}")
         _show_thread("raw", original)
         _show_thread("cleaned", corpus.threads[place])
         if layout.FEATURES.is_file():

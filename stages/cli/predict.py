@@ -14,6 +14,7 @@ from tqdm import tqdm
 from ...features.errors import DeadpanError, log, make_printable
 from ...features.reading.reader import STDIN, Row, open_source, read_objects, read_rows
 from ...features.tables import write_csv_rows
+from ...features.tasks import Task
 from ...features.threads import Thread
 from ...pipeline.prediction.folder import hash_detector
 from ...pipeline.version import __version__
@@ -72,14 +73,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     """Predict for one post, a file or standard input."""
     _check(args)
-    reading, _ = prepare_reading(args)
+    reading, manifest = prepare_reading(args)
     content_hash = hash_detector(find_folder(args))
     if args.text is not None:
         fields = {"text": args.text, "context": args.context or []}
-        n_rows = _predict(args, lambda: [Row(read_objects(fields)[0], "--text", fields)])
+        n_rows = _predict(
+            args, manifest.task, lambda: [Row(read_objects(fields)[0], "--text", fields)]
+        )
     else:
         with open_source(args.file or STDIN, reading) as source:
-            n_rows = _predict(args, lambda: read_rows(source, "ignored"))
+            n_rows = _predict(args, manifest.task, lambda: read_rows(source, "ignored"))
     log.info(f"{n_rows:,} post(s) judged by detector {content_hash}, with deadpan {__version__}.")
 
 
@@ -100,7 +103,7 @@ def _check(args: Namespace) -> None:
     check_output(args.output, args.file)
 
 
-def _predict(args: Namespace, read: Callable[[], Iterable[Row]]) -> int:
+def _predict(args: Namespace, task: Task, read: Callable[[], Iterable[Row]]) -> int:
     # A first pass finds a bad row before hours of encoding, and every column before the header.
     n_rows, columns, id_is_ours = 0, {}, True
     for row in read():
@@ -116,7 +119,7 @@ def _predict(args: Namespace, read: Callable[[], Iterable[Row]]) -> int:
         predicted = chain.from_iterable(predict_rows(args, rows, n_rows, {}))
         _print_words((row.thread for row in rows), predicted)
         return n_rows
-    added = list_added_fields(words=args.words, sentences=args.sentences)
+    added = list_added_fields(task, words=args.words, sentences=args.sentences)
     names = rename_columns([name for name in columns if name != "id" or not id_is_ours], added)
     extension = choose_format(args.output, args.output_format)
     if extension in DELIMITERS:
@@ -151,6 +154,7 @@ def _write_table(
                 columns = [*header, *explanation]
                 write_csv_rows(file, [columns], delimiter)
             cells = row | explanation | {"notes": " ".join(row["notes"])}
+            cells |= {f"probabilities:{k}": v for k, v in row.get("probabilities", {}).items()}
             write_csv_rows(file, [map(cells.get, columns)], delimiter)
         file.flush()
     if columns is None:

@@ -10,7 +10,7 @@ from ...features.text.cleaning import Cleaning, clean_both, warn_of_odd_posts
 from ...features.text.handcrafted import COLUMNS, DEFAULT_KEYWORDS, compute_features, read_keywords
 from ...features.threads import name_label
 from ..workspace.layout import open_workspace, read_format
-from .common.flags import FILE_HELP, add_reading_flags, parse_reading
+from .common.flags import FILE_HELP, add_reading_flags, add_task_flag, parse_reading
 from .common.output import format_line
 
 
@@ -18,6 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     """Declare the command's arguments."""
     parser.add_argument("file", nargs="+", metavar="FILE", help=FILE_HELP)
     parser.add_argument("--features", action="store_true", help="add cleaned text and features")
+    add_task_flag(parser)
     add_reading_flags(parser)
 
 
@@ -27,7 +28,7 @@ def run(args: Namespace) -> None:
     if args.features and read_format(Path()):
         params = open_workspace()
         cleaning, keywords = params.clean, params.handcraft.keywords or DEFAULT_KEYWORDS
-    with open_source(args.file, parse_reading(args)) as source:
+    with open_source(args.file, parse_reading(args).for_task(args.task or "binary")) as source:
         source.is_explained = True
         for raw in split_chunks((row.thread for row in read_rows(source, "optional")), 2048):
             styled, natural = clean_both(raw, cleaning)

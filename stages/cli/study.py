@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...features.errors import log
 from ...features.storage import write_text
+from ...features.tasks import Task
 from ...pipeline.analysis.studies.definition import (
     Study,
     TransferStudy,
@@ -39,6 +40,7 @@ def run(args: Namespace) -> None:
             print(f"{name:<14}{load_study(path).question}")
         return
     path, params = find_study(args.name), open_workspace()
+    Task(params.corpus.task).refuse(["study"], "deadpan ")
     study, given = load_study(path), args.output or []
     # The CSV file comes first. It is always written, since only it has every figure.
     tables = [file for file in given if file.suffix.lower() == CSV]

@@ -14,7 +14,6 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
 from ...features.errors import DeadpanError, log
-from ...features.threads import name_label
 from ...pipeline.prediction.predictor import Pace, Predictor
 from ...pipeline.version import __version__
 from .batcher import Batcher, PredictionError
@@ -49,7 +48,7 @@ def open_app(
     predict_jobs(predictor, [make_warm_up(predictor.manifest)])
     batcher, stamp = Batcher(predict, capacity), {"detector": content_hash, "version": __version__}
     metrics = Metrics(
-        stamp, batcher.count_waiting, [200, 401, 499, *_REFUSALS], _list_labels(predictor)
+        stamp, batcher.count_waiting, [200, 401, 499, *_REFUSALS], predictor.manifest.task.classes
     )
     app = FastAPI(
         title="deadpan",
@@ -110,8 +109,9 @@ def _add_routes(
     async def detector() -> dict[str, Any]:
         """Say what judges the posts."""
         return stamp | {
-            "threshold": manifest.stacker.threshold,
-            "labels": _list_labels(predictor),
+            "threshold": manifest.threshold,
+            "task": manifest.task_name,
+            "labels": manifest.task.classes,
             "languages": manifest.languages,
             "features": manifest.feature_columns or (),
         }
@@ -120,10 +120,6 @@ def _add_routes(
     async def read_metrics() -> Response:
         """Give the metrics in Prometheus's format."""
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
-
-
-def _list_labels(predictor: Predictor) -> list[str]:
-    return [str(name_label(label, predictor.manifest.label_names)) for label in (False, True)]
 
 
 async def _wait_for_rows(batcher: Batcher, job: Job, request: Request) -> Rows:

@@ -33,6 +33,7 @@ class Job:
     @classmethod
     def read(cls, question: Question, manifest: Manifest) -> Self:
         """Refuse here what the detector would, so that it costs no batch a second run."""
+        manifest.task.refuse(["sentences"] * question.sentences)
         threads = [_read_post(post, n, manifest) for n, post in enumerate(question.posts, 1)]
         if manifest.own_features:
             compute_own_features(threads, manifest.own_features)
@@ -124,4 +125,4 @@ def make_warm_up(manifest: Manifest) -> Job:
         context=["The meeting has moved to seven."],
         features=dict.fromkeys(manifest.feature_columns or ()),
     )
-    return Job.read(Question(posts=[post], sentences=True), manifest)
+    return Job.read(Question(posts=[post], sentences=manifest.task.is_binary), manifest)

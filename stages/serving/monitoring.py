@@ -45,6 +45,7 @@ class Metrics:
         """Count the rows that were judged together."""
         self._batches.observe(len(rows))
         for row in rows:
-            self._posts.labels(row["label"] or "").inc()
+            for label in row["label"] if isinstance(row["label"], list) else [row["label"] or ""]:
+                self._posts.labels(label).inc()
             for note in row["notes"]:
                 self._notes.labels(note).inc()

@@ -94,7 +94,8 @@ class Identity(TypedDict):
 
     detector: str
     version: str
-    threshold: float
+    threshold: float | list[float] | None
+    task: str
     labels: list[str]
     languages: list[str] | None
     features: list[str]

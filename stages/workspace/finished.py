@@ -10,6 +10,7 @@ from ...features.corpora.corpus import Corpus
 from ...features.corpora.parts import CorpusParams
 from ...features.errors import DeadpanError, as_params, word_errors
 from ...features.storage import read_json
+from ...features.tasks import Task
 from ...pipeline.analysis.comparing.runs import ComparedRun, read_predictions
 from ...pipeline.analysis.comparing.truth import Truth
 from ...pipeline.metrics.scores import macro_f1
@@ -29,10 +30,10 @@ def load_run(path: Path) -> ComparedRun:
         str(path), read_raw_rows(path, params.corpus), params.corpus, predictions.lines
     )
     if (outputs / layout.METRICS.name).is_file():
-        names, scores = _read_metrics(outputs / layout.METRICS.name)
+        task, scores = _read_metrics(outputs / layout.METRICS.name)
         # The params may have been edited since the run.
-        truth = replace(truth, label_names=names)
-        f1 = macro_f1(truth.labels, predictions.list_decisions(truth.scored, names).astype(int))
+        truth = replace(truth, task=task)
+        f1 = macro_f1(truth.labels, predictions.list_decisions(truth.scored, task).astype(int))
         if scores and (scores["rows"] != len(truth.scored) or abs(scores["f1"] - f1) > 1e-4):
             raise DeadpanError(
                 f"{path} scored {scores['f1']:.4f} on {scores['rows']:,} test rows, but its "
@@ -84,12 +85,12 @@ def read_raw_rows(folder: Path, corpus: CorpusParams) -> Corpus:
         ) from None
 
 
-def _read_metrics(path: Path) -> tuple[tuple[str, str] | None, dict[str, Any] | None]:
-    """Give the run's own names for the labels, and its test rows' count and macro-F1."""
+def _read_metrics(path: Path) -> tuple[Task, dict[str, Any] | None]:
+    """Give the run's task, and its test rows' count and macro-F1."""
     try:
         metrics = read_json(path)
-        names, test = metrics["corpus"].get("label_names"), metrics["stack"].get("test")
+        task, test = Task.read(metrics["corpus"]), metrics["stack"].get("test")
         scores = test and {"rows": int(test["rows"]), "f1": float(test["f1"])}
-        return (names[0], names[1]) if names else None, scores
+        return task, scores
     except (ValueError, LookupError, TypeError, AttributeError):
         raise DeadpanError(f"{path} holds no scores of deadpan's.\nRestore or remove it.") from None

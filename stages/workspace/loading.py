@@ -1,15 +1,16 @@
 """Reading the earlier stages' outputs, each matched to the corpus by row id, and naming the run."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from ...features.corpora.corpus import TRAIN, Corpus
 from ...features.errors import DeadpanError
-from ...features.storage import hash_file
+from ...features.storage import hash_file, read_json
 from ...features.tables import read_table
-from ...features.threads import Thread
+from ...features.tasks import Task
+from ...features.threads import Label, Thread
 from ...pipeline.heads.folds import Folds
 from ...pipeline.training.data import TrainingData
 from . import layout
@@ -18,7 +19,18 @@ from . import layout
 def load_training_data() -> TrainingData:
     """Read the cleaned threads, their features and their folds."""
     corpus = Corpus.load(layout.THREADS)
-    return TrainingData(corpus, load_features(corpus), load_folds(corpus))
+    return TrainingData(corpus, load_features(corpus), load_folds(corpus), load_task())
+
+
+def load_task() -> Task:
+    """Read the task, with the classes that the corpus was found to have."""
+    return Task.read(read_json(layout.CORPUS_ABOUT))
+
+
+def list_test_labels(table: Mapping[str, np.ndarray], task: Task) -> list[Label | None]:
+    """Take the labels from the table of the test rows' labels."""
+    pairs = zip(table["label"], table["is_labelled"], strict=True)
+    return [task.decode(answers) if is_labelled else None for answers, is_labelled in pairs]
 
 
 def load_folds(corpus: Corpus) -> Folds:

@@ -8,6 +8,7 @@ from sklearn.metrics import roc_curve
 
 from ...features.storage import publish, write_json
 from ...features.tables import write_csv
+from ...features.tasks import Task
 from ...features.threads import name_label
 from . import layout
 
@@ -33,7 +34,7 @@ def write_plots(
     decisions: np.ndarray,
     probabilities: np.ndarray,
     heads: Mapping[str, Any],
-    names: tuple[str, str] | None = None,
+    task: Task,
 ) -> None:
     """Write the stack's confusion and ROC tables, and the heads' layer weights."""
     weights = [
@@ -41,10 +42,12 @@ def write_plots(
         for name, about in heads.items()
         for layer, weight in about.get("layer_weights", {}).items()
     ]
-    pairs = ([name_label(x, names) for x in pair] for pair in zip(labels, decisions, strict=True))
+    named = ([name_label(task.decode(x), task.names) for x in each] for each in (labels, decisions))
     with publish(layout.PLOTS) as folder:
-        write_csv(folder / "confusion.csv", ["actual", "predicted"], pairs)
-        curve = np.column_stack(roc_curve(labels, probabilities)[:2]).round(5).tolist()
+        write_csv(folder / "confusion.csv", ["actual", "predicted"], zip(*named, strict=True))
+        # Several classes are pooled into one curve.
+        rates = roc_curve(labels.ravel(), probabilities.ravel())[:2]
+        curve = np.column_stack(rates).round(5).tolist()
         write_csv(folder / "roc.csv", ["false_positive_rate", "true_positive_rate"], curve)
         write_csv(folder / "layer_weights.csv", ["head", "layer", "weight"], weights)
         write_json(folder / "layer_weights.vega.json", _LAYER_TEMPLATE)

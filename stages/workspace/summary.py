@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ...features.errors import make_printable
+from ...features.tasks import Task
 from ...pipeline.metrics.wording import (
     align,
     format_score,
     list_caveats,
     name_rows,
+    tabulate_classes,
     tabulate_measures,
 )
 from . import layout
@@ -50,7 +53,8 @@ def format_scores(metrics: Mapping[str, Any]) -> str:
         f"Macro-F1 with 95% intervals on {corpus['name']} "
         f"({corpus['train_rows']} training rows, {corpus['test_rows']} test rows)\n",
         align(table),
-        "\n" + align(tabulate_measures(sets, "The stack")),
+        "\n" + align(tabulate_measures(sets, "The stack", Task.read(corpus))),
+        *("\n" + align(t) for t in tabulate_classes(stack[wholes[-1]], name_rows(wholes[-1]))),
         *(f"\n{note}" for note in list_caveats(stack.values())),
     ]
     if "test" not in stack and corpus["test_rows"]:
@@ -64,4 +68,4 @@ def format_scores(metrics: Mapping[str, Any]) -> str:
         f"Detector:     {layout.DETECTOR}  (deadpan predict --model {layout.DETECTOR})",
         f"States:       {layout.STATES}  (deadpan inspect)",
     ]
-    return "\n".join(line.rstrip() for line in lines)
+    return make_printable("\n".join(line.rstrip() for line in lines))

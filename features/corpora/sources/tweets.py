@@ -22,6 +22,13 @@ _TWEETEVAL_CHECKSUMS = {
     "stance/feminist/train": "c176e6663973c8e78bfa92ba1e8874a70cc5358567d71584a90943bc6525eaab",
     "stance/hillary/train": "0bd735de895cb74d63c224e64e3d955cac99be97aa225f803fe4d2f5978a2c99",
 }
+_SENTIMENT_CHECKSUMS = {
+    "test_text": "09a93a55c63fd93f97485ef7302889d7edb4091cd49733aa37da094f0bfa0675",
+    "test_labels": "6afb4afe9374d1f983bcf9a7c79b108d0f37fdf020a83f30488309bed215db9d",
+    "val_labels": "b4566926c72e2e4e2916c864def94e76c4cdde52446af2c7ba4fc2006e057e51",
+}
+SENTIMENTS = ("negative", "neutral", "positive")
+IRONIES = ("irony", "overstatement", "rhetorical_question", "sarcasm", "satire", "understatement")
 FIGURATIVE = Repository(
     "figurative",
     "ilsamaritano/TextAnalytics/92c03bf2c8da643ace9f2c08ae1a16eb35d6619d",
@@ -40,18 +47,20 @@ COMPLAINTS = Repository(
 TWEETEVAL = Repository(
     "tweeteval",
     "cardiffnlp/tweeteval/4fbd22cd78421f05b1ecdb4fc5725bc7a7bd8f66",
-    {f"datasets/{name}_text.txt": checksum for name, checksum in _TWEETEVAL_CHECKSUMS.items()},
+    {f"datasets/{name}_text.txt": checksum for name, checksum in _TWEETEVAL_CHECKSUMS.items()}
+    | {f"datasets/sentiment/{name}.txt": each for name, each in _SENTIMENT_CHECKSUMS.items()},
 )
 # Each shows which collection a tweet is from, and so what its label is likely to be.
 _TRACE = re.compile(r"(?i)#yeahright\b|#SemST\b|\bToUser\b|\bURL$")
 
-_TRAIN, _TEST = "train/train.En.csv", "test/task_A_En_test.csv"
+_TRAIN, _TEST, _TEST_B = "train/train.En.csv", "test/task_A_En_test.csv", "test/task_B_En_test.csv"
 ISARCASMEVAL = Repository(
     "isarcasmeval",
     "iabufarha/iSarcasmEval/dfc708b53bde1bb571abfb5692f63231c2232195",
     {
         _TRAIN: "fde737b69caffbcf81ebe79858ad16ac21881573c308343cd5219c4f7a800ae7",
         _TEST: "0ea25619ca3358ecc8440daac1b9bba4d18455bf5b76d874d8dd6a959e72fc49",
+        _TEST_B: "632b580b267c99073c0ae4b2845aeac00e1ca5c09ebfbb0d52a55ec804c32177",
     },
 )
 
@@ -86,10 +95,24 @@ def read_tweeteval() -> list[Thread]:
     """Read tweets from TweetEval's tasks on emotion, offence, sentiment and stance."""
     threads = []
     for name in _TWEETEVAL_CHECKSUMS:
-        lines = TWEETEVAL.fetch(f"datasets/{name}_text.txt").read_text(encoding="utf-8")
-        for number, line in enumerate(lines.split("\n")[:-1], 1):
+        for number, line in enumerate(_read_lines(f"{name}_text"), 1):
             threads.append(Thread(f"{name.replace('/', '_')}_{number}", _drop_traces(line)))
     return threads
+
+
+def read_tweet_sentiments() -> Corpus:
+    """Read TweetEval's validation and test tweets on sentiment, as one corpus with no split."""
+    corpus = Corpus([], [])
+    for split in ("val", "test"):
+        texts, labels = (_read_lines(f"sentiment/{split}_{part}") for part in ("text", "labels"))
+        for number, (text, label) in enumerate(zip(texts, labels, strict=True), 1):
+            name = f"sentiment_{split}_{number}"
+            corpus.train.append(Thread(name, _drop_traces(text), (), SENTIMENTS[int(label)]))
+    return corpus
+
+
+def _read_lines(name: str) -> list[str]:
+    return TWEETEVAL.fetch(f"datasets/{name}.txt").read_text(encoding="utf-8").split("\n")[:-1]
 
 
 def _drop_traces(text: str) -> str:
@@ -110,6 +133,17 @@ def read_isarcasmeval() -> Corpus:
             corpus.extra.append(Thread(f"rephrase_{number}", row["rephrase"], (), False, name))
     for number, row in enumerate(_read_rows(_TEST), 1):
         corpus.test.append(Thread(f"test_{number}", row["text"], (), row["sarcastic"] == "1"))
+    return corpus
+
+
+def read_ironies() -> Corpus:
+    """Read iSarcasmEval's task B: the same tweets, each with the kinds of irony that it has."""
+    corpus = Corpus([], [])
+    for split, name, column in (("train", _TRAIN, "tweet"), ("test", _TEST_B, "text")):
+        for number, row in enumerate(_read_rows(name), 1):
+            if row[column].strip():
+                kinds = tuple(kind for kind in IRONIES if row[kind] == "1")
+                corpus.splits[split].append(Thread(f"{split}_{number}", row[column], (), kinds))
     return corpus
 
 

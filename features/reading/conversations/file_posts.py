@@ -19,7 +19,7 @@ from ..roles.columns import NO_PARENT, Columns, Survey, make_key
 from ..site_formats.entries import find_site_format, shows
 from ..site_formats.finder import Finder, FoundPost
 from ..values import is_missing, join_parts, parse_runs, read_id, read_text, read_turns
-from .labels import Labeller
+from .labels import ClassLabeller, Labeller
 
 _Turn = tuple[str, float]
 """A conversation, and a place in it."""
@@ -82,7 +82,8 @@ class FilePosts:
     @cached_property
     def labeller(self) -> Labeller:
         """The reader of labels, which is chosen only if they are wanted."""
-        return Labeller(self.columns, self.content.class_names)
+        kind = Labeller if self._reading.own_task == "binary" else ClassLabeller
+        return kind(self.columns, self.content.class_names)
 
     def describe(self, *, has_labels: bool) -> tuple[str, bool]:
         """Say the site format and which column has which role, and whether that is news."""

@@ -7,8 +7,9 @@ from statistics import fmean
 import regex
 
 from ...errors import DeadpanError
+from ...threads import Label
 from ..messages import quote_names
-from ..records import get
+from ..records import get, is_empty
 from ..roles.answers import (
     UNSENT,
     Answer,
@@ -16,6 +17,7 @@ from ..roles.answers import (
     average_shares,
     list_answers,
     parse_number,
+    read_classes,
     read_grade,
 )
 from ..roles.columns import Columns
@@ -38,7 +40,7 @@ _JOINTS = regex.compile(r"\s*+[#|;,]\s*+")
 class Decision:
     """What a post's votes and its grade come to."""
 
-    label: bool | None = None
+    label: Label | None = None
     name: str = ""
     """The label as the file spells it."""
     grade: float | None = None
@@ -187,3 +189,55 @@ class Labeller:
                 "Correct it, or name the sarcastic value with {positive}.",
             )
         return Vote(rating, tag, rating if self._has_shares and 0 <= rating <= 1 else None)
+
+
+class ClassLabeller(Labeller):
+    """Reads classes by their names: one a post, or for multilabel any number."""
+
+    def __init__(self, columns: Columns, class_names: dict[str, list[str]]) -> None:
+        super().__init__(columns, class_names)
+        self._is_multilabel, own = self._reading.own_task == "multilabel", self._reading.own_labels
+        names = self._reading.list_given("label_column") or (own if self.columns[1:] else ()) or ()
+        self._ticked = names if self._is_multilabel and names[1:] else ()
+        """The label of each column, where each label has one."""
+        if self._ticked and own and set(names) != set(own):
+            raise DeadpanError(
+                f"the labels are {quote_names(own)}, but the columns are {quote_names(names)}.",
+                "Give {label_column} a column for each label, under the label's name.",
+            )
+        is_filled = any(columns.survey.samples.get(name) for name in self.columns)
+        if len(self.columns) < len(self._ticked) or (self._is_multilabel and not is_filled):
+            self.columns = ()
+
+    def read(self, post: FoundPost) -> list[Vote] | None:
+        if not self.columns or shows(post.fields, self._site_format.void):
+            return [] if self._site_format.label else None
+        names = [name for n in range(len(self.columns)) for name in self._list_names(post, n)]
+        if self._is_multilabel:
+            return [Vote(1, "", label=tuple(sorted(set(names))))]
+        votes = [Vote(1, name, label=name) for name in names]
+        return votes if votes or self._site_format.label else None
+
+    def decide(self, post: FoundPost, votes: list[Vote] | None) -> Decision:
+        """Take the commonest answer."""
+        top = Counter(vote.label for vote in votes or ()).most_common(2)
+        if top and (len(top) == 1 or top[0][1] > top[1][1]):
+            return Decision(top[0][0])
+        return Decision(excuse="" if votes is None else "tied" if votes else "skipped")
+
+    def _list_names(self, post: FoundPost, place: int) -> list[str]:
+        cell = get(post.fields, column := self.columns[place])
+        if self._is_multilabel and is_empty(cell):
+            self._messages.tell("blank", f"{post.where}: a blank cell counts as no such label.")
+        names = read_classes(cell, post.where, may_be_joined=self._is_multilabel)
+        if not self._ticked:
+            spelt = dict(enumerate(self._class_names.get(column.rpartition(".")[2], ())))
+            # Hugging Face numbers its classes, and gives -1 to a row without a label.
+            spelt = {"-1": "", **{str(n): name for n, name in spelt.items()}} if spelt else {}
+            return list(filter(None, (spelt.get(name, name) for name in names)))
+        if None in (ticks := [know_label(name) for name in names]):
+            raise DeadpanError(
+                f"{post.where}: {quote_names([column])} is {quote_names(names)}, but says whether "
+                "a post has that label.\nUse 1/0, true/false or yes/no."
+            )
+        return [self._ticked[place]] if 2 * ticks.count(True) > len(ticks) else []

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+import regex
+
 from ...errors import DeadpanError
+from ...threads import Label
 from ..messages import quote_names
 from ..records import is_empty
 from ..values import know_label, names_sarcasm, parse_list, parse_literal, read_text, simplify_label
@@ -25,6 +28,8 @@ class Vote:
     name: str
     grade: float | None = None
     """The rating on a scale from 0 to 1, where its own scale is known."""
+    label: Label | None = None
+    """The answer, where the task is not binary."""
 
 
 def list_answers(value: Any, *, are_votes: bool = True) -> list[Answer]:
@@ -40,6 +45,17 @@ def list_answers(value: Any, *, are_votes: bool = True) -> list[Answer]:
             return [_list_tags(item) for item in value] or [[]]
         return [_list_tags(value)]
     return [] if is_empty(value) or not str(value).strip() else [_list_tags(value)]
+
+
+def read_classes(value: Any, where: str, *, may_be_joined: bool) -> list[str]:
+    """Read the names in a cell: one, a list of them, or several joined as in "irony; satire"."""
+    value = _parse_cell(value)
+    if isinstance(value, dict | list | tuple):
+        return _list_tags(value)
+    text = "" if is_empty(value) else read_text(value, "label", where)
+    return list(
+        filter(None, map(str.strip, regex.split("[,;|]", text) if may_be_joined else [text]))
+    )
 
 
 def _parse_cell(value: Any) -> Any:

@@ -23,9 +23,12 @@ _LEAST_KAPPA, _FEWEST_POSTS = 0.1, 30
 
 
 def choose_labels(columns: Columns) -> Paths:
-    """Choose the columns of labels. Several are several annotators'."""
+    """Choose the columns of labels. Several are several annotators', or else one for each label."""
     if columns.reading.label_column is not None:
         return columns.list_flagged("label")
+    own = columns.reading.own_labels
+    if columns.reading.own_task == "multilabel" and own and len(columns.find(own)) == len(own):
+        return columns.find(own)
     free, named = columns.list_free(), columns.list_named("label")
     if columns.site_format.label:
         return _choose_answers(columns, free)
@@ -62,7 +65,7 @@ def check_annotators(columns: Columns, names: Paths, tallies: Counter[tuple[int,
         f"{columns.survey.first_where}: the columns {quote_names(names)} look like different "
         f"labels and not like annotators of one, since {sign}.",
         "Give {label_column} the one column that says whether a post is sarcastic. If they are "
-        "annotators, call them label_1, label_2 and so on.",
+        "annotators, call them label_1, label_2 and so on. To learn each, pass {task=multilabel}.",
     )
 
 

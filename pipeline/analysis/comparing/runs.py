@@ -11,8 +11,10 @@ import numpy as np
 from ....features.errors import DeadpanError, log
 from ....features.reading.messages import NoPostsError, quote_names
 from ....features.reading.reader import read_records
+from ....features.reading.roles.answers import read_classes
 from ....features.reading.values import is_missing, know_label, simplify_label
-from ....features.tables import guard_cell
+from ....features.tables import guard_cell, unguard_cell
+from ....features.tasks import Task
 from ...metrics.scores import SOFT_MEASURES, has_doubt
 from .figures import FIGURES, MEASURES, OF_DECISIONS, Row, name_column, pick_figures
 from .truth import Truth
@@ -36,8 +38,13 @@ class PredictionsFile:
 
     lines: dict[str, _Line]
 
-    def list_decisions(self, ids: Iterable[str], names: tuple[str, str] | None) -> np.ndarray:
+    def list_decisions(self, ids: Iterable[str], task: Task) -> np.ndarray:
         """Read the rows' decisions, by a corpus's own names for its labels or the usual ones."""
+        if not task.is_binary:
+            lines, is_one = (self.lines[name] for name in ids), task.kind == "multiclass"
+            cells = ((unguard_cell(text), where) for where, text, _ in lines)
+            return task.encode(tuple(read_classes(*c, may_be_joined=not is_one)) for c in cells)
+        names = task.names
         own = {simplify_label(guard_cell(name)): bool(n) for n, name in enumerate(names or ())}
         decisions = []
         for where, text, _ in (self.lines[name] for name in ids):
@@ -127,14 +134,16 @@ def compare_runs(
     truth = truth.leave_out({name for name, line in lines if not line.decision})
     comparison = truth.make_comparison(n_resamples, seed=0)
     decisions = [np.array([_decide(run, truth) for run in seeds]) for seeds in systems.values()]
-    inputs = dict.fromkeys(OF_DECISIONS, decisions)
+    inputs = dict.fromkeys(OF_DECISIONS if truth.task.is_binary else ["f1"], decisions)
     said = {run.source: run.predictions.list_probabilities(truth.scored) for run in runs}
-    if not (lacking := [source for source, found in said.items() if found is None]):
+    lacking = [source for source, found in said.items() if found is None]
+    if truth.task.is_binary and not lacking:
         probabilities = [np.array([said[r.source] for r in seeds]) for seeds in systems.values()]
         soft = SOFT_MEASURES if has_doubt(comparison.soft_labels) else ()
         inputs |= dict.fromkeys(["roc_auc", *soft], probabilities)
     if measure not in inputs:
         cause = f"{lacking[0]} lacks probabilities" if lacking else "no row has a soft label"
+        cause = cause if truth.task.is_binary else f"the task is {truth.task.kind}"
         raise DeadpanError(f"--measure is {measure}, but {cause}.\nUse one of {', '.join(inputs)}.")
     rows = [{"run": n, "seeds": len(s), "rows": len(truth.scored)} for n, s in systems.items()]
     for name, given in inputs.items():
@@ -147,7 +156,9 @@ def compare_runs(
 
 
 def _decide(run: ComparedRun, truth: Truth) -> np.ndarray:
-    decisions = run.predictions.list_decisions(truth.scored, (run.truth or truth).label_names)
+    decisions = run.predictions.list_decisions(
+        truth.scored, (run.truth or truth).task if truth.task.is_binary else truth.task
+    )
     if not run.truth and (decisions == truth.labels).all():
         log.warning(
             f"{run.source} is right on every row. If its column of labels holds the truth, name "

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from ....features.corpora.assembly import find_task
 from ....features.corpora.corpus import TEST, Corpus
 from ....features.corpora.corrections import find_lines
 from ....features.corpora.grades import drop_grade, name_teachers
@@ -16,6 +17,7 @@ from ....features.errors import DeadpanError
 from ....features.reading.messages import quote_names
 from ....features.storage import make_key
 from ....features.tables import guard_cell
+from ....features.tasks import Task
 from ....features.threads import Thread
 from ...metrics.scores import FEW
 from ...training.splits.mixing import choose_soft_labels, list_grades
@@ -39,7 +41,7 @@ class Truth:
     source: str
     rows: dict[str, Thread]
     corpus: CorpusParams
-    label_names: tuple[str, str] | None
+    task: Task
     n_corrected: int = 0
     n_undecided: int = 0
     """The labelled rows that are left out because a run gives them no verdict."""
@@ -59,7 +61,7 @@ class Truth:
             lines = find_lines(TEST, row, raw.corrections)
             if lines and (label := raw.corrections[lines[0]]) != row.label:
                 rows[name], n_corrected = replace(drop_grade(row), label=label), n_corrected + 1
-        return cls(source, rows, params, params.label_names, n_corrected)
+        return cls(source, rows, params, find_task(params, raw), n_corrected)
 
     @cached_property
     def scored(self) -> dict[str, Thread]:
@@ -69,7 +71,7 @@ class Truth:
     @cached_property
     def labels(self) -> np.ndarray:
         """The scored rows' labels."""
-        return np.array([row.label for row in self.scored.values()], bool)
+        return self.task.encode(row.label for row in self.scored.values())
 
     def leave_out(self, undecided: Collection[str]) -> Self:
         """Score no run on rows that some run gives no verdict, so that the test stays paired."""
@@ -119,7 +121,7 @@ class Truth:
     def list_caveats(self, groups: np.ndarray) -> list[str]:
         """Say what a reader of the scores must know about these rows."""
         notes, parts = [], self.corpus.list_parts()
-        if min(len(np.unique(groups[self.labels == label])) for label in (True, False)) < FEW:
+        if min(len(np.unique(groups[rows])) for _, rows in self.task.list_sides(self.labels)) < FEW:
             notes.append(f"A class has fewer than {FEW} independent rows: too few to rely on.")
         if self.n_undecided:
             notes.append(f"Left out: {self.n_undecided:,} row(s) that a run gives no verdict.")

@@ -40,7 +40,7 @@ def ablate(
 
     def decide(dropped: set[str]) -> np.ndarray:
         kept = {name: c[: len(folds.labels)] for name, c in columns.items() if name not in dropped}
-        return stack(kept, folds, params).decisions[None]
+        return stack(kept, folds, params, evaluation.task).decisions[None]
 
     def measure(dropped: set[str]) -> Estimate:
         pair = Paired(folds.labels, whole, decide(dropped), folds.groups)

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....features.corpora.corpus import Corpus
-from ....features.threads import Thread
+from ....features.tasks import BINARY, Task
+from ....features.threads import Thread, list_classes
 from ...heads.stacker import join_columns
+from ...metrics.odds import take_top
 from ...metrics.scores import macro_f1
-from ...metrics.wording import list_caveats, name_rows
+from ...metrics.wording import list_caveats, name_rows, tabulate_classes, tabulate_measures
 from ...params import StackParams
 from ...training.evaluate import Evaluation
 from ...training.handcraft import name_features
@@ -31,10 +33,10 @@ class Bin(NamedTuple):
 
 
 class Mistake(NamedTuple):
-    """A thread that was decided wrongly; `label` is the right answer."""
+    """A thread that was decided wrongly, and in what way."""
 
     thread: Thread
-    label: bool
+    kind: str
     probability: float
 
 
@@ -46,12 +48,24 @@ def bin_probabilities(labels: np.ndarray, probabilities: np.ndarray) -> list[Bin
 
 
 def list_mistakes(
-    threads: Sequence[Thread], labels: np.ndarray, decisions: np.ndarray, probabilities: np.ndarray
+    threads: Sequence[Thread],
+    labels: np.ndarray,
+    decisions: np.ndarray,
+    probabilities: np.ndarray,
+    task: Task = BINARY,
 ) -> list[Mistake]:
     """List the wrong decisions whose probability is furthest from the label."""
-    wrong = np.flatnonzero(labels != decisions)
-    order = np.argsort(-np.abs(probabilities - labels)[wrong], kind="stable")[:_MOST_MISTAKES]
-    return [Mistake(threads[n], bool(labels[n]), float(probabilities[n])) for n in wrong[order]]
+    gaps = np.where(labels != decisions, np.abs(probabilities - labels), -1)
+    gaps, top = gaps.reshape(len(gaps), -1).max(axis=1), take_top(probabilities, probabilities)
+
+    def describe(n: int) -> str:
+        if task.is_binary:
+            return "Missed" if labels[n] else "False alarm"
+        names = (", ".join(list_classes(task.decode(x[n]))) or "none" for x in (labels, decisions))
+        return "{} → {}".format(*names)
+
+    order = np.argsort(-gaps, kind="stable")[: min((gaps >= 0).sum(), _MOST_MISTAKES)]
+    return [Mistake(threads[n], describe(n), float(top[n])) for n in order]
 
 
 @dataclass(frozen=True)
@@ -77,7 +91,7 @@ class Run:
 
 def gather_findings(run: Run) -> dict[str, Any]:
     """Return the page's values by name."""
-    corpus, evaluation, shortcut = run.corpus, run.evaluation, run.survey["shortcut"]
+    corpus, evaluation, task = run.corpus, run.evaluation, run.evaluation.task
     rows, labels = evaluation.choose_plotted()
     decisions, probabilities = run.stacked.decisions[rows], run.stacked.probabilities[rows]
     threads, names = run.raw, name_features(corpus)
@@ -94,24 +108,35 @@ def gather_findings(run: Run) -> dict[str, Any]:
         ]
         for column, values in run.metrics.get("slices", {}).items()
     }
-    return {
+    shown = "test" if rows[0] else "cv"
+    findings = {
+        "task": task,
         "run_name": run.name,
         "metrics": run.metrics,
         "sets": sets,
         "by_slice": by_slice,
         "caveats": list_caveats(scores for _, scores in chain(sets, *by_slice.values())),
-        "shown": "test" if rows[0] else "cv",
+        "shown": shown,
+        "n_mistakes": (labels != decisions).reshape(len(rows), -1).any(axis=1).sum(),
         "threshold": run.stacked.stacker.threshold,
         "published": list_published(run.metrics["corpus"]["name"]),
-        "confusion": np.bincount(2 * labels + decisions, minlength=4).reshape(2, 2).tolist(),
-        "bins": bin_probabilities(labels, probabilities),
         "parts": ablate(columns, run.learned, evaluation, stack_params),
         "encoders": _describe_encoders(run),
-        "importances": _list_importances(run, names),
         **run.survey,
+        "mistakes": list_mistakes(
+            [threads[n] for n in rows], labels, decisions, probabilities, task
+        ),
+    }
+    if not task.is_binary:
+        by_class = tabulate_classes(run.metrics["stack"][shown], "class")
+        return findings | {"by_class": by_class, "tabulate_measures": tabulate_measures}
+    shortcut = run.survey["shortcut"]
+    return findings | {
+        "confusion": np.bincount(2 * labels + decisions, minlength=4).reshape(2, 2).tolist(),
+        "bins": bin_probabilities(labels, probabilities),
+        "importances": _list_importances(run, names),
         "shortcut_f1": macro_f1(labels, np.array(shortcut["decisions"])[rows]),
         "slices": _slice_by_shortcut(shortcut, rows, labels, decisions),
-        "mistakes": list_mistakes([threads[n] for n in rows], labels, decisions, probabilities),
     }
 
 

@@ -172,12 +172,15 @@ def survey_corpus(corpus: Corpus, features: np.ndarray, evaluation: Evaluation) 
     # The user's own numbers are no cues that a row has or lacks, so they have no rate.
     cues, folds = features[:, : len(COLUMNS)], evaluation.folds
     words = index_words([row.response for row in corpus.threads])
+    shift = measure_shift(corpus, cues, words)._asdict() if corpus.test else None
+    if not evaluation.task.is_binary:
+        return {"shift": shift}
     tested = np.flatnonzero(evaluation.test_sets.get("test", []))
     giveaways = find_giveaways(
         words, folds.labels, tested + len(corpus.train), evaluation.test_labels[tested]
     )
     return {
-        "shift": measure_shift(corpus, cues, words)._asdict() if corpus.test else None,
+        "shift": shift,
         "giveaways": [_make_plain(word) for word in giveaways],
         "giveaway_limits": [MIN_ROWS, MIN_RATIO],
         "shortcut": _make_plain(find_shortcut(corpus.threads, cues, words, folds)),

@@ -48,7 +48,7 @@ def gather_answers(chunks: Iterable[Predictions], threshold: float) -> Answers:
             expit(add_up(chunk, "mark")) >= threshold,
             add_up(chunk, "mark", "adaptation"),
             chunk.is_usable,
-            chunk.is_sarcastic,
+            chunk.decisions,
         )
         for chunk in chunks
     ]

@@ -52,8 +52,8 @@ def predict_posts(
             raw=raw,
             cleaned=styled,
             probabilities=np.concatenate([predictions.probabilities for predictions in chunks]),
-            decisions=np.concatenate([predictions.is_sarcastic for predictions in chunks]),
-            scored_decisions=np.concatenate([predictions.is_sarcastic for predictions in unmarked]),
+            decisions=np.concatenate([predictions.decisions for predictions in chunks]),
+            scored_decisions=np.concatenate([predictions.decisions for predictions in unmarked]),
             threshold=predictor.manifest.stacker.threshold,
             thresholds=np.full(len(raw), predictor.manifest.stacker.threshold),
             heads={

@@ -15,7 +15,7 @@ from ....features.encoding.pretrained import can_pack
 from ....features.errors import DeadpanError
 from ....features.storage import publish
 from ....features.threads import Thread
-from ...metrics.odds import expit, to_logits
+from ...metrics.odds import expit, settle, to_logits
 from ..folder import CARD, Contents, add_checksums, check_replaceable, write_detector
 from ..manifest import (
     EXPORT,
@@ -68,7 +68,7 @@ _OTHERS = (
 _CARD = """\
 # An exported deadpan detector
 
-This folder holds a sarcasm detector and its encoder as an ONNX model in {precision}.
+This folder holds a detector and its encoder as an ONNX model in {precision}.
 It needs neither torch nor the network. Install `requirements.txt`, and then deadpan with
 `pip install --no-deps`.
 
@@ -108,11 +108,15 @@ def check_export(folder: Path, original: Predictor) -> tuple[int, Difference]:
     # The output `logits` is for other languages, and knows no rule for long posts.
     columns = {name_head(name): to_logits(found.heads[name]) for name in runner.text_heads}
     columns["features"] = exported.manifest.pick_features(features)
-    logits = runner.run_model(runner.frame(styled), columns, ["logits"])["logits"][:, 1]
+    logits = runner.run_model(runner.frame(styled), columns, ["logits"])["logits"]
     whole = sum(
         contribution for name, contribution in found.contributions.items() if name != "sentences"
     )
-    _compare("its logits", expit(logits), expit(whole), "float32")
+    shown = settle(expit(whole), found.threshold, found.task)[0]
+    if found.task != "multilabel":
+        logits = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
+    given = expit(logits) if found.task == "multilabel" else np.exp(logits)
+    _compare("its logits", given if shown.ndim > 1 else given[:, 1], shown, "float32")
 
     precision = runner.export.record.precision
     return len(threads), _compare("it", found.probabilities, wanted.probabilities, precision)

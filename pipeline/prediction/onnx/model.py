@@ -53,10 +53,11 @@ class _ModelWriter:
         # As `summarize_states` gives them.
         means = [states.means(layer, ["response"]) for layer in range(len(states.layers))]
         vectors, heads = [means[-1], g.average(means)], {}
+        shape = ("batch", *np.shape(manifest.stacker.base))
         for name, head in self.runner.heads.items():
             if head.options.kind in TEXT_KINDS:
                 center = manifest.stacker.terms[f"head:{name}"].center
-                heads[name] = g.add_input(name_head(name), FLOAT, "batch", default=[center])
+                heads[name] = g.add_input(name_head(name), FLOAT, *shape, default=[center])
                 continue
             own = features if getattr(head.options, "features", False) else None
             readings = [
@@ -65,16 +66,26 @@ class _ModelWriter:
             if tuned := readings[0].tuned:
                 vectors.append(states.average_together(tuned, head.options.sides))
             pairs = zip(head.models, readings, strict=True)
-            heads[name] = g.average([write_head(g, model, reading) for model, reading in pairs])
+            each = np.array([write_head(g, model, reading) for model, reading in pairs])
+            odds = [g.average(own.tolist()) for own in np.split(each, head.n_questions)]
+            heads[name] = g.join([g.Unsqueeze(x, [1]) for x in odds], 1) if odds[1:] else odds[0]
         joined = g.join(vectors, 1)
-        log_odds = g.Expand(
-            _write_stacker(g, manifest, heads, features, joined), self._count_posts()
-        )
-        g.add_output("logits", g.Pad(g.Unsqueeze(log_odds, [1]), [0, 1, 0, 0]), "batch", 2)
+        logits = self._write_logits(_write_stacker(g, manifest, heads, features, joined))
+        g.add_output("logits", logits, "batch", len(manifest.task.classes))
         for name, head in self.runner.heads.items():
             if head.options.kind not in TEXT_KINDS:
-                g.add_output(name_head(name), heads[name], "batch")
+                g.add_output(name_head(name), heads[name], *shape)
         g.add_output("vectors", joined, "batch", len(vectors) * self.engine.width)
+
+    def _write_logits(self, odds: str) -> str:
+        """Give (posts, classes). Their softmax is what `settle` shows; for multilabel, sigmoid."""
+        g, manifest = self.graph, self.runner.manifest
+        if manifest.task.is_binary:
+            return g.Pad(g.Unsqueeze(g.Expand(odds, self._count_posts()), [1]), [0, 1, 0, 0])
+        if manifest.task_name == "multiclass":
+            thresholds = to_logits(np.array(manifest.stacker.threshold))
+            odds = g.Neg(g.Softplus(g.Sub(thresholds, odds)))
+        return g.Expand(odds, g.join([self._count_posts(), g.add_constant([1])], 0))
 
     def _count_posts(self) -> str:
         return self.graph.Shape(self.packed.lengths)
@@ -85,7 +96,9 @@ class _ModelWriter:
 
     def _declare_features(self) -> str:
         g, manifest = self.graph, self.runner.manifest
-        centers = [manifest.stacker.terms[f"feature:{name}"].center for name in manifest.features]
+        centers = [
+            np.mean(manifest.stacker.terms[f"feature:{n}"].center) for n in manifest.features
+        ]
         features = g.add_input("features", FLOAT, "batch", len(centers), default=[centers])
         return g.Expand(features, g.join([self._count_posts(), g.add_constant([1])], 0))
 
@@ -137,17 +150,19 @@ def _fold(change: Any, base: Block) -> Block:
 def _write_stacker(
     g: Graph, manifest: Manifest, heads: dict[str, str], features: str | None, vectors: str
 ) -> str:
-    """Sum the contributions, as `Stacker.explain` and an adaptation give them: (posts,)."""
+    """Sum the contributions, as `Stacker.explain` and an adaptation give them."""
     stacker, limit = manifest.stacker, float(to_logits(np.array(1.0)))
     columns = {f"head:{name}": g.Clip(odds, -limit, limit) for name, odds in heads.items()}
     for number, name in enumerate(manifest.features if features else ()):
-        columns[f"feature:{name}"] = g.Gather(features, number, axis=1)
-    contributions = [g.add_constant(float(stacker.base))]
+        columns[f"feature:{name}"] = g.Gather(
+            features, np.full((1,) * np.ndim(stacker.base), number), axis=1
+        )
+    contributions = [g.add_constant(stacker.base)]
     for name, term in stacker.terms.items():
-        if term.weight:
-            lead = g.Sub(columns[name], float(term.center))
+        if np.any(term.weight):
+            lead = g.Sub(columns[name], term.center)
             lead = g.Add(g.Sign(lead), g.Mul(lead, TIE)) if stacker.votes else lead
-            contributions.append(g.Mul(lead, float(term.weight)))
+            contributions.append(g.Mul(lead, term.weight))
     if adaptation := manifest.adaptation:
         contributions += [g.MatMul(vectors, np.array(adaptation.weights)), float(adaptation.bias)]
     return g.Sum(*contributions)

@@ -5,10 +5,11 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from ....features.corpora.corpus import SECOND, SHORTENED, TRAIN, Corpus
+from ....features.corpora.corpus import SECOND, SHORTENED, Corpus
 from ....features.corpora.groups import group_threads
 from ....features.corpora.parts import CorpusParams
 from ....features.errors import DeadpanError, log
+from ....features.tasks import BINARY, Task
 from ....features.threads import Thread
 from ...heads.folds import Folds, halve, make_folds, require_both_classes
 from ...params import Params, SplitParams
@@ -21,23 +22,39 @@ def group_rows(rows: Sequence[Thread], corpus: CorpusParams) -> np.ndarray:
 
 
 def assign_rows(
-    rows: Sequence[Thread], labels: np.ndarray, corpus: CorpusParams, split: SplitParams, seed: int
+    rows: Sequence[Thread],
+    labels: np.ndarray,
+    corpus: CorpusParams,
+    split: SplitParams,
+    seed: int,
+    task: Task = BINARY,
+    uncorrected: np.ndarray | None = None,
 ) -> Folds:
     """Make the training rows' folds, with every weight at 1."""
     groups, parts = group_rows(rows, corpus), _number_parts(rows, corpus)
-    require_both_classes(labels)
+    require_both_classes(labels, task)
     if split.by == "corpus":
         numbers = _assign_by_corpus(parts, groups, seed)
     elif any(row.fold for row in rows):
         numbers = _follow_user(rows)
     else:
-        strata = 2 * (parts + 1) + labels if corpus.parts else labels
-        numbers = make_folds(labels, groups, split.folds, seed, strata).folds
+        strata = _stratify(labels if uncorrected is None else uncorrected, split.folds)
+        strata = (strata.max() + 1) * (parts + 1) + strata if corpus.parts else strata
+        numbers = make_folds(labels, groups, split.folds, seed, strata, task).folds
         _warn_if_uneven(numbers, groups)
     if split.by == "corpus" or any(row.fold for row in rows):
-        _require_spread(numbers, labels)
+        _require_spread(numbers, labels, task)
         _warn_if_spanning(numbers, groups)
     return replace(Folds.of(labels, groups, numbers), parts=parts)
+
+
+def _stratify(labels: np.ndarray, n_folds: int) -> np.ndarray:
+    """Number each row by its rarest class. Too few to be spread, rows join the commonest."""
+    if labels.ndim == 1:
+        return labels
+    strata = np.where(labels, labels.sum(axis=0), np.inf).argmin(axis=1) + labels.any(axis=1)
+    sizes = np.bincount(strata)
+    return np.where(sizes[strata] < n_folds, sizes.argmax(), strata)
 
 
 def warn_of_crossing(rows: Sequence[Thread], n_train: int, corpus: CorpusParams) -> None:
@@ -89,9 +106,9 @@ def _follow_user(rows: Sequence[Thread]) -> np.ndarray:
     return np.array([numbers[str(row.fold)] for row in rows])
 
 
-def _require_spread(numbers: np.ndarray, labels: np.ndarray) -> None:
-    for label, name in ((True, "sarcastic"), (False, "not sarcastic")):
-        if (n_folds := len(np.unique(numbers[labels == label]))) < 3:
+def _require_spread(numbers: np.ndarray, labels: np.ndarray, task: Task) -> None:
+    for name, rows in task.list_sides(labels):
+        if (n_folds := len(np.unique(numbers[rows]))) < 3:
             raise DeadpanError(
                 f"rows that are {name} are in {n_folds} fold(s), and the stacker needs three.\n"
                 "Give more folds, or more corpora, that have both classes."
@@ -168,19 +185,17 @@ def add_extra_rows(
     return Folds(*(np.concatenate([getattr(folds, n), getattr(added, n)]) for n in names))
 
 
-def assign_folds(corpus: Corpus, labels: np.ndarray, params: Params) -> Folds:
+def assign_folds(corpus: Corpus, labels: np.ndarray, params: Params, task: Task = BINARY) -> Folds:
     """Make the training rows' folds, which extra rows and corrections never change."""
-    first = _undo_corrections(corpus, labels)
-    folds = assign_rows(corpus.train, first, params.corpus, params.split, params.split.seed)
-    corrected = labels[: len(corpus.train)]
-    _require_spread(folds.folds, corrected)
-    return replace(Folds.of(corrected, folds.groups, folds.folds), parts=folds.parts)
+    how = params.corpus, params.split, params.split.seed, task
+    first = undo_corrections(corpus, labels, task)[: len(corpus.train)]
+    return assign_rows(corpus.train, labels[: len(corpus.train)], *how, first)
 
 
-def _undo_corrections(corpus: Corpus, labels: np.ndarray) -> np.ndarray:
-    """Give the training rows' first labels, by which folds are drawn so that runs compare."""
-    is_corrected = [(TRAIN, row.id) in corpus.corrections for row in corpus.train]
-    return labels[: len(corpus.train)] ^ np.array(is_corrected, bool)
+def undo_corrections(corpus: Corpus, labels: np.ndarray, task: Task = BINARY) -> np.ndarray:
+    """Give the rows' first labels, by which folds are drawn so that runs compare."""
+    pairs = zip(corpus.keys, labels, strict=True)
+    return task.encode(corpus.uncorrected.get(key, task.decode(own)) for key, own in pairs)
 
 
 def assign_roles(
@@ -199,7 +214,7 @@ def assign_roles(
     weights[[row.corpus == SECOND for row in rows]] = params.augment.corpus_weight
     folds = replace(folds, weights=weights[:n_train])
     if params.split.halves:
-        first = replace(folds, labels=_undo_corrections(corpus, labels))
+        first = replace(folds, labels=undo_corrections(corpus, labels)[:n_train])
         folds = replace(halve(first, params.split.seed), labels=folds.labels)
     if not corpus.extra:
         return folds

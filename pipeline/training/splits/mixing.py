@@ -89,6 +89,8 @@ def choose_soft_labels(
     rows: Sequence[Thread], labels: np.ndarray, grades: np.ndarray, params: CorpusParams
 ) -> np.ndarray:
     """Give what the rows are scored against. Grades under `teacher` only steer the heads."""
+    if labels.ndim > 1:
+        return labels.astype(float)
     taught = {key for key, part in params.list_parts().items() if part.teacher}
     return np.where([row.corpus in taught for row in rows], labels, grades)
 
@@ -97,6 +99,8 @@ def set_targets(
     folds: Folds, rows: Sequence[Thread], grades: np.ndarray, params: CorpusParams
 ) -> Folds:
     """Move each row's targets from its label towards its grade, as far as its part asks."""
+    if folds.labels.ndim > 1:
+        return folds
     shares = {key: part.grade_share for key, part in params.list_parts().items()}
     # A second corpus is no part. It has grades only where they are to be learned.
     moved = np.array([shares.get(row.corpus, 1.0) for row in rows])

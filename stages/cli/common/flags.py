@@ -3,12 +3,14 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from ....features.errors import DeadpanError
 from ....features.reading.options import Reading
+from ....features.threads import TaskName
 
 if TYPE_CHECKING:
+    from ....features.tasks import Task
     from ....pipeline.prediction.predictor import Predictor
 
 FILE_HELP = "files of posts or a tool's export, also a folder or an archive; - is standard input"
@@ -67,7 +69,25 @@ def load_predictor(args: Namespace) -> "Predictor":
     from ....pipeline.prediction.predictor import Predictor
 
     named = _pair_up("--encoder", args.encoder), _pair_up("--head", args.head)
-    return Predictor(find_folder(args), args.device, *named, getattr(args, "threshold", None))
+    predictor = Predictor(find_folder(args), args.device, *named, getattr(args, "threshold", None))
+    check_flags(args, predictor.manifest.task)
+    return predictor
+
+
+def add_task_flag(parser: ArgumentParser) -> None:
+    """Declare the flag that says what a file's labels are."""
+    parser.add_argument(
+        "--task",
+        choices=get_args(TaskName),
+        help="multiclass: one of several classes; multilabel: a --label-column for each label",
+    )
+
+
+def check_flags(args: Namespace, task: "Task") -> None:
+    """Refuse the command, or a flag of it, that has no meaning for the task."""
+    task.refuse([args.command], "deadpan ")
+    given = (name for name, value in vars(args).items() if value is not None and value is not False)
+    task.refuse((name.replace("_", "-") for name in given), "--")
 
 
 def _pair_up(flag: str, pairs: list[list[str]]) -> dict[str, str]:

@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from ....features.reading.options import Reading
 from ....features.reading.reader import Row
-from .flags import find_folder, load_predictor, parse_reading
+from .flags import check_flags, find_folder, load_predictor, parse_reading
 from .output import prepare_parts
 
 if TYPE_CHECKING:
@@ -30,6 +30,8 @@ def prepare_reading(args: Namespace) -> tuple[Reading, "Manifest"]:
     from ....pipeline.prediction.folder import read_detector
 
     reading, manifest = parse_reading(args), read_detector(find_folder(args)).manifest
+    check_flags(args, manifest.task)
+    reading = reading.for_task(manifest.task_name)
     return reading.for_detector(manifest.feature_columns, manifest.label_names), manifest
 
 

@@ -26,7 +26,7 @@ from deadpan.pipeline.metrics.scores import macro_f1
 from deadpan.pipeline.params import StackParams
 from deadpan.pipeline.training.evaluate import Evaluation
 from deadpan.pipeline.training.probes import probe_layer
-from deadpan.pipeline.training.thresholds import decide_out_of_fold
+from deadpan.pipeline.training.thresholds import decide
 from helpers import make_threads
 
 RNG = np.random.default_rng
@@ -42,7 +42,7 @@ def test_the_layer_probe_equals_scikit_learns_ridge(width):
     ) + 50
     model = make_pipeline(StandardScaler(), Ridge(400))
     scores = cross_val_predict(model, states, 2.0 * LABELS - 1, cv=list(FOLDS))
-    expected = macro_f1(LABELS, decide_out_of_fold(FOLDS, expit(scores)))
+    expected = macro_f1(LABELS, decide(FOLDS, expit(scores)))
     assert probe_layer(states, FOLDS) == pytest.approx(expected, abs=0.002)
     assert expected > 0.65
 
@@ -127,7 +127,7 @@ def test_bins_and_mistakes_on_paper():
         bin_probabilities(labels, probabilities), [[0.2, 0.5, 2], [0.8, 0.5, 2]]
     )
     found = list_mistakes("abcd", labels, probabilities > 0.5, probabilities)
-    assert found == [("b", False, 0.9), ("a", True, 0.3)]
+    assert found == [("b", "False alarm", 0.9), ("a", "Missed", 0.3)]
 
 
 def test_published_scores_belong_to_their_own_corpus():
