@@ -155,10 +155,10 @@ def test_pooled_keeps_the_order_across_windows(encoders, monkeypatch):
 
 def test_a_decoder_reads_even_an_empty_text(encoders):
     pooled = Encoder(encoders["gpt2"]).pooled(["", "great"])
-    np.testing.assert_allclose(
-        pooled[1], plain_states(encoders["gpt2"], "</s> great").mean(axis=1), atol=2e-5
-    )
-    np.testing.assert_allclose(pooled[0], plain_states(encoders["gpt2"], "</s>")[:, 0], atol=2e-5)
+    # This tokenizer has no line break, so its separator closes the text.
+    for found, text in zip(pooled, ("</s> </s>", "</s> great </s>"), strict=True):
+        expected = plain_states(encoders["gpt2"], text)[:, 1:].mean(axis=1)
+        np.testing.assert_allclose(found, expected, atol=2e-5)
 
 
 @pytest.mark.parametrize(

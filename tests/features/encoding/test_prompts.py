@@ -57,7 +57,7 @@ def test_the_mask_side_is_the_state_at_the_mask(tmp_path):
 
 def test_a_prompt_that_cannot_work_is_refused(encoders):
     with pytest.raises(DeadpanError, match="no mask token"):
-        encode(encoders["gpt2"], prompt="maybe {mask}")
+        encode(encoders["roberta"], prompt="maybe {mask}")
     for params, message in (
         ({"prompt": "maybe"}, "must hold {mask} once"),
         ({"prompt": "{mask}", "view": "context"}, "follows the response"),

@@ -197,7 +197,7 @@ def overwrite_in_place(path):
 @pytest.mark.parametrize("name", ["roberta", "gpt2"])
 def test_a_loaded_encoder_no_longer_depends_on_its_files(encoders, tmp_path, name):
     folder = shutil.copytree(encoders[name], tmp_path / "encoder")
-    engine = Engine(StateSet(encoder=str(folder), framing=3), Compute(device="cpu"))
+    engine = Engine(StateSet(encoder=str(folder)), Compute(device="cpu"))
     (passages,) = engine.frame([Thread("", "great bak")])
     before = engine.encode(passages)
     overwrite_in_place(folder / "model.safetensors")

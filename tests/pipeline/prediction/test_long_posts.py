@@ -21,19 +21,23 @@ TICKET = " ".join([*PLAIN, *PLAIN, SARCASTIC])
 SPANISH = "Qué maravilla, otra vez sin internet durante toda la mañana"
 
 
-@pytest.fixture
-def plain(workspace):
-    return workspace / "outputs/detector"
+def write_with_rules(workspace, folder, **rules):
+    contents = read_detector(workspace / "outputs/detector")
+    changes = {"judging": PredictParams(**rules), "languages": ("en",)}
+    write_detector(folder, contents._replace(manifest=contents.manifest.model_copy(update=changes)))
+    return folder
 
 
 @pytest.fixture
-def thorough(plain, tmp_path):
-    """The same detector, with what the shipped ones have on top."""
-    contents = read_detector(plain)
-    judging = PredictParams(long_posts=LongPosts(offset=0.1, penalty=0.2), obey_marks=True)
-    manifest = contents.manifest.model_copy(update={"judging": judging, "languages": ("en",)})
-    write_detector(tmp_path / "thorough", contents._replace(manifest=manifest))
-    return tmp_path / "thorough"
+def plain(workspace, tmp_path):
+    """A detector that reads only a post's start, and ignores marks."""
+    return write_with_rules(workspace, tmp_path / "plain", long_posts=None, obey_marks=False)
+
+
+@pytest.fixture
+def thorough(workspace, tmp_path):
+    rule = LongPosts(offset=0.1, penalty=0.2)
+    return write_with_rules(workspace, tmp_path / "thorough", long_posts=rule)
 
 
 def test_each_sentence_gets_what_it_would_as_a_post(plain):

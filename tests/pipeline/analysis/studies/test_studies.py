@@ -31,7 +31,7 @@ question: Is the probe enough?
 variants:
   everything:
   =probe alone: {heads: {probe: {}}, stack: {method: weighted_mean}}
-  blind: {heads: {probe: {}}, states: {tiny: {view: context}}}
+  blind: {heads: {probe: {}}, states: {tiny: {view: context}}, stack: {method: weighted_mean}}
   again: {}
 """
 
