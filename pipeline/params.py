@@ -169,7 +169,7 @@ class Params(Settings):
         return self
 
 
-def find_retired(values: Mapping[str, Any]) -> dict[str, tuple[dict[str, Any], str]]:
+def find_retired(values: Mapping[str, Any]) -> dict[str, tuple[Any, str]]:
     """Map each param that only earlier releases took to the entry that holds it, and its key."""
     states = values["states"] if isinstance(values.get("states"), dict) else {}
     places = [(section, values.get(section), "version") for section in ("clean", "split")]

@@ -52,6 +52,7 @@ def _from_version_2(values: Values) -> Values:
 
 def _from_version_3(values: Values) -> Values:
     """With a language that can't be told, none of its posts must be taken for foreign."""
-    codes = {_RESPELLED.get(code, code) for code in values.get("languages") or ()}
+    stored: list[str] = values.get("languages") or []
+    codes = {_RESPELLED.get(code, code) for code in stored}
     can_be_told = codes and codes.isdisjoint(_UNTOLD.split())
     return values | {"languages": sorted(codes) if can_be_told else None}
