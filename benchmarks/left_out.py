@@ -2,11 +2,7 @@
 
 Run it in a workspace of the preset `general` or `general-large`. It reads training rows only.
 
-    python benchmarks/left_out.py parts OUT.csv     what each extra part adds to a linear probe
-    python benchmarks/left_out.py judge OUT.npz     the arrays that benchmarks/unseen.py reads
-
-For `judge`, set `heads.tuned.merge` to `none` before `dvc repro`, so that the head keeps one model
-for each corpus that was left out.
+    python benchmarks/left_out.py OUT.csv     what each extra part adds to a linear probe
 """
 
 import sys
@@ -18,14 +14,11 @@ from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import scale
 
 from deadpan.features import open_states
-from deadpan.features.corpora.corpus import Corpus
 from deadpan.features.states.hdf5 import find_places
 from deadpan.features.tables import write_csv
 from deadpan.pipeline.heads.contract import parse_head
-from deadpan.pipeline.heads.folded import FoldedHead
 from deadpan.pipeline.heads.inputs import Inputs
 from deadpan.pipeline.params import load_params
-from deadpan.pipeline.prediction.torch_runner import summarize_states
 from deadpan.stages.workspace import layout
 from deadpan.stages.workspace.loading import load_training_data
 
@@ -67,16 +60,6 @@ class Rows:
         )
         return ridge.predict(vectors)
 
-    def describe(self, name: str, logits: np.ndarray, own: np.ndarray) -> dict[str, np.ndarray]:
-        """Name a corpus's arrays, given a model's log-odds and vectors for its rows."""
-        rows = self.left_out[name]
-        frozen = summarize_states(self.inputs.take(rows), self.params.states[self.options.states])
-        arrays = {"logits": logits, "vectors": np.hstack([frozen, own])}
-        arrays |= {"labels": self.folds.labels[rows], "groups": self.folds.groups[rows]}
-        grades = {row.id: row.grade for row in Corpus.load(layout.RAW).train}
-        arrays["grades"] = np.array([grades[self.threads[row].id] for row in rows], float)
-        return {f"{name}/{key}": array for key, array in arrays.items()}
-
 
 def compare_parts(output: Path) -> None:
     """Write the probe's AUC without each kind of rows, and its mean's paired interval."""
@@ -100,17 +83,5 @@ def compare_parts(output: Path) -> None:
     write_csv(output, ["without", *data.left_out, "mean", "change_low", "change_high"], table)
 
 
-def judge(output: Path) -> None:
-    """Give each corpus's rows to the model that never saw it."""
-    data, arrays = Rows(), {}
-    head = FoldedHead.restore(data.options, (layout.HEADS / "tuned" / layout.WEIGHTS).read_bytes())
-    if len(head.models) != len(data.left_out):
-        raise SystemExit("set heads.tuned.merge to none, and run `dvc repro` first.")
-    for name, rows in data.left_out.items():
-        model = head.models[data.folds.folds[rows[0]]]
-        arrays |= data.describe(name, *model.predict_with_vectors(data.inputs.take(rows)))
-    np.savez(output, **arrays)
-
-
 if __name__ == "__main__":
-    {"parts": compare_parts, "judge": judge}[sys.argv[1]](Path(sys.argv[2]))
+    compare_parts(Path(sys.argv[1]))

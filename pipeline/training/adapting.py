@@ -31,12 +31,6 @@ from .correction import (
 
 _FEWEST_OF_A_LABEL, _N_FOLDS = 3, 5
 _OLD_CARD = "What follows describes the detector that it started from.\n\n"
-_OUTCOMES = {
-    1: "The correction is kept.",
-    0.5: "The whole correction failed that test, and half of it is kept.",
-    0: "Only a recalibration is kept, so posts are ranked as before.",
-    None: "No correction passed, so the detector predicts as before.",
-}
 
 
 def adapt_detector(
@@ -201,12 +195,11 @@ def _score(trial: Trial, logits: np.ndarray, folds: Folds, threshold: float) -> 
 
     before = measure(logits, expit(logits) >= threshold)
     after = measure(trial.logits, trial.decisions)
+    ranked = measure(trial.ranking, trial.decisions)
+    after |= {name: value for name, value in ranked.items() if "_auc" in name}
     if not trial.helps:
         return before | {"before": before, "after": after, "adapted": False}
-    if not trial.strength:
-        # Recalibrating keeps the order. Only pooling the folds' own calibrations disturbs it.
-        after |= {name: value for name, value in before.items() if "_auc" in name}
-    return after | {"before": before, "adapted": True, "strength": trial.strength}
+    return after | {"before": before, "adapted": True, "strength": round(trial.strength, 4)}
 
 
 def _describe_source(threads: Sequence[Thread]) -> dict[str, Any]:
@@ -229,7 +222,10 @@ def compare_scores(scores: Mapping[str, Any]) -> str:
     notes = [
         "A correction is kept if, in cross-validation, it lowers the log loss and costs at most\n"
         f"{AUC_TOLERANCE} of ROC AUC and {F1_TOLERANCE} of macro-F1.",
-        _OUTCOMES[scores.get("strength")],
+        f"This one is kept at {scores['strength']:.0%} of its full strength. The less certain its "
+        "gain, the more it is shrunk."
+        if scores["adapted"]
+        else "This one failed that test, so the detector predicts as before.",
     ]
     if n_graded := scores.get("graded_rows"):
         notes.append(f"{n_graded:,} posts have only a grade, and count as sarcastic above 0.5.")

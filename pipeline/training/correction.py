@@ -3,9 +3,9 @@
     log-odds = slope * the detector's + bias + weights . standardised vector
 
 The prior is centred on the detector as it is: slope 1, bias 0, weights 0. How far the weights may
-stray is chosen by Laplace's approximation to the evidence (Rasmussen and Williams, section 3.4),
-so labels that hold nothing new change the ranking little. Cross-validation then decides how much of
-the correction a detector takes.
+stray is chosen by Laplace's approximation to the evidence (Rasmussen and Williams, section 3.4).
+The vectors may also hold nothing new, and then any weights only add noise. So the correction is
+averaged with a mere recalibration, each by its posterior probability from even odds.
 """
 
 from typing import NamedTuple
@@ -19,15 +19,12 @@ from ..metrics.scores import macro_f1
 from .thresholds import choose_threshold, decide
 
 _SLOPE_SPREAD, _BIAS_SPREAD = 0.3, 1.5
-# The prior spread of the weights' share of the log-odds. None is 0: grades scatter so little that
-# the evidence would choose it even where they teach much. Cross-validation can still refuse them.
+# The prior spread of the weights' share of the log-odds, if the vectors hold something new.
 _FREEDOMS = (1, 1.5, 2, 3, 4)
 # A slope near zero or below it would throw away what the detector knows.
 _LEAST_SLOPE = 0.1
 # The most labels that one grade may count as.
 _MOST_WORTH = 3
-# The shares of the weights that are tried, in turn. At 0 only the probabilities are recalibrated.
-_STRENGTHS = (1, 0.5, 0)
 # Scores on a hundred posts are noisier than this, and a stricter test refuses many real gains.
 AUC_TOLERANCE, F1_TOLERANCE = 0.01, 0.03
 
@@ -43,32 +40,44 @@ class Correction(NamedTuple):
         """Return the corrected log-odds."""
         return self.slope * logits + self.bias + vectors @ self.weights
 
-    def mix(self, other: "Correction", share: float) -> "Correction":
-        """Go `share` of the way towards another correction."""
-        return Correction(
-            self.slope + share * (other.slope - self.slope),
-            self.bias + share * (other.bias - self.bias),
-            self.weights + share * (other.weights - self.weights),
-        )
+
+class Fit(NamedTuple):
+    """What some rows teach."""
+
+    correction: Correction
+    calibration: Correction
+    """A slope and a bias alone, which leave the ranking as it is."""
+    strength: float
+    """The probability that the vectors hold something new, by which the weights are shrunk."""
+
+    def halve(self) -> "Fit":
+        """Go halfway back to the calibration."""
+        (slope, bias, weights), plain = self.correction, self.calibration
+        half = Correction((slope + plain.slope) / 2, (bias + plain.bias) / 2, weights / 2)
+        return Fit(half, plain, self.strength / 2)
 
 
-def fit_calibration(logits: np.ndarray, targets: np.ndarray, width: int) -> Correction:
-    """Fit the slope and the bias alone, which leaves the ranking as it is."""
-    mode, _ = _find_mode(logits, np.zeros((len(logits), 0)), targets)
-    return _assemble(mode, np.zeros(width), np.zeros(width))
-
-
-def fit_correction(logits: np.ndarray, vectors: np.ndarray, targets: np.ndarray) -> Correction:
+def fit_correction(logits: np.ndarray, vectors: np.ndarray, targets: np.ndarray) -> Fit:
     """Fit to the detector's log-odds (rows,), its vectors (rows, width) and targets from 0 to 1."""
     center, scale = fit_scaler(vectors)
     scale = scale / vectors.shape[1] ** 0.5
     table = (vectors - center) * scale
     axes = _find_axes(table)
     components = (table @ axes).astype(float)
-    fits = {f: _find_mode(logits, f * components, targets) for f in _FREEDOMS}
-    freedom = max(fits, key=lambda f: fits[f][1])
-    mode = fits[freedom][0]
-    return _assemble(mode, freedom * (axes @ mode[2:]) * scale, center)
+    none = components[:, :0]
+    plain, _ = _find_mode(logits, none, targets)
+    freedom, mode, evidence = _choose_freedom(logits, components, targets)
+    # Grades scatter so little that their evidence denies gains that are real, so labels testify.
+    labels = (targets > 0.5).astype(float)
+    if (labels != targets).any():
+        *_, evidence = _choose_freedom(logits, components, labels)
+    strength = float(expit(np.array(evidence - _find_mode(logits, none, labels)[1])))
+    weights = strength * freedom * (axes @ mode[2:]) * scale
+    return Fit(
+        _assemble(strength * mode[:2] + (1 - strength) * plain, weights, center),
+        _assemble(plain, np.zeros_like(weights), center),
+        strength,
+    )
 
 
 def measure_log_loss(logits: np.ndarray, targets: np.ndarray) -> float:
@@ -90,6 +99,14 @@ def _find_axes(table: np.ndarray) -> np.ndarray:
     is_kept = variances > 1e-5 * variances[-1]
     axes, lengths = axes[:, is_kept], np.sqrt(variances[is_kept])
     return table.T @ (axes / lengths) if is_wide else axes
+
+
+def _choose_freedom(
+    logits: np.ndarray, components: np.ndarray, targets: np.ndarray
+) -> tuple[float, np.ndarray, float]:
+    """Return the freedom with the most evidence, its mode, and its log evidence."""
+    fits = [(f, *_find_mode(logits, f * components, targets)) for f in _FREEDOMS]
+    return max(fits, key=lambda fit: fit[2])
 
 
 def _find_mode(
@@ -134,6 +151,8 @@ class Trial(NamedTuple):
     correction: Correction
     threshold: float
     logits: np.ndarray
+    ranking: np.ndarray
+    """Those log-odds without each fold's own slope and bias, which would blur their order."""
     decisions: np.ndarray
     helps: bool
 
@@ -141,42 +160,38 @@ class Trial(NamedTuple):
 def try_correcting(
     logits: np.ndarray, vectors: np.ndarray, folds: Folds, threshold: float
 ) -> Trial:
-    """Find the strongest correction that lowers the log loss and keeps the ROC AUC and macro-F1.
+    """Fit a correction. It helps if it lowers the log loss, and keeps the ROC AUC and macro-F1."""
+    parts = [training for training, _ in folds] + [slice(None)]
+    fits = [fit_correction(logits[rows], vectors[rows], folds.targets[rows]) for rows in parts]
+    trial = _judge(fits, logits, vectors, folds, threshold)
+    if trial.helps or (folds.targets == folds.labels).all():
+        return trial
+    # A grade counts as several labels, so weights that rank better may still overshoot.
+    return _judge([fit.halve() for fit in fits], logits, vectors, folds, threshold)
 
-    If there is none, the whole correction is returned, as one that doesn't help.
-    """
+
+def _judge(
+    fits: list[Fit], logits: np.ndarray, vectors: np.ndarray, folds: Folds, threshold: float
+) -> Trial:
+    """Score each fold's fit on the rows that it held out. The last fit is to all rows."""
     from sklearn.metrics import roc_auc_score
 
     labels, targets, cut = folds.labels, folds.targets, float(to_logits(np.array(threshold)))
-
-    def fit(rows: np.ndarray | slice) -> tuple[Correction, Correction]:
-        calibration = fit_calibration(logits[rows], targets[rows], vectors.shape[1])
-        return calibration, fit_correction(logits[rows], vectors[rows], targets[rows])
-
-    fitted = [(*fit(training), held_out) for training, held_out in folds]
-    calibration, whole = fit(slice(None))
-
-    least_auc = roc_auc_score(labels, logits) - AUC_TOLERANCE
-
-    def attempt(strength: float) -> Trial:
-        crossed, cuts = np.empty(len(labels)), np.empty(len(labels))
-        for weak, strong, rows in fitted:
-            crossed[rows] = weak.mix(strong, strength).apply(logits[rows], vectors[rows])
-            cuts[rows] = weak.slope * cut + weak.bias
-        # The old threshold, recalibrated, stays unless one chosen on these rows decides better.
-        decisions, chosen = (
-            crossed >= cuts,
-            float(expit(calibration.slope * cut + calibration.bias)),
-        )
-        anew = decide(folds, expit(crossed))
-        if macro_f1(labels, anew) > macro_f1(labels, decisions):
-            decisions, chosen = anew, choose_threshold(labels, expit(crossed))
-        helps = (
-            measure_log_loss(crossed, targets) < measure_log_loss(logits, targets)
-            and (not strength or roc_auc_score(labels, crossed) >= least_auc)
-            and macro_f1(labels, decisions) >= macro_f1(labels, logits >= cut) - F1_TOLERANCE
-        )
-        correction = calibration.mix(whole, strength)
-        return Trial(strength, correction, chosen, crossed, decisions, bool(helps))
-
-    return next((t for t in map(attempt, _STRENGTHS) if t.helps), None) or attempt(1)
+    crossed, ranking, cuts = np.empty((3, len(labels)))
+    center = vectors.mean(axis=0)
+    for (found, calibration, _), (_, rows) in zip(fits[:-1], folds, strict=True):
+        crossed[rows] = found.apply(logits[rows], vectors[rows])
+        ranking[rows] = logits[rows] + (vectors[rows] - center) @ found.weights / found.slope
+        cuts[rows] = calibration.slope * cut + calibration.bias
+    correction, calibration, strength = fits[-1]
+    # The old threshold, recalibrated, stays unless one chosen on these rows decides better.
+    decisions, chosen = crossed >= cuts, float(expit(calibration.slope * cut + calibration.bias))
+    anew = decide(folds, expit(crossed))
+    if macro_f1(labels, anew) > macro_f1(labels, decisions):
+        decisions, chosen = anew, choose_threshold(labels, expit(crossed))
+    helps = (
+        measure_log_loss(crossed, targets) < measure_log_loss(logits, targets)
+        and roc_auc_score(labels, ranking) >= roc_auc_score(labels, logits) - AUC_TOLERANCE
+        and macro_f1(labels, decisions) >= macro_f1(labels, logits >= cut) - F1_TOLERANCE
+    )
+    return Trial(strength, correction, chosen, crossed, ranking, decisions, bool(helps))

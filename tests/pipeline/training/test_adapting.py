@@ -41,19 +41,55 @@ def test_a_correction_learns_what_is_new_and_else_costs_little(news, low, high):
     assert low < np.mean(areas) - roc_auc_score(labels, logits) < high
 
 
-def test_a_correction_is_the_most_probable_one(monkeypatch):
+def measure_gains(news, soften=lambda labels, chances: labels):
+    """Adapt a timid detector with a ROC AUC of 0.8 to draws of 100 of a corpus's 700 rows."""
+    rng = np.random.default_rng(0)
+    logits, causes = rng.normal(0, 0.6, 700), rng.normal(size=(700, 20))
+    vectors = causes @ rng.normal(size=(20, 128)) + rng.normal(size=(700, 128))
+    chances = expit(2.4 * logits + news * causes[:, 0])
+    labels, gains = rng.random(700) < chances, []
+    for _ in range(20):
+        given, rest = np.split(rng.permutation(700), [100])
+        targets = soften(labels, chances)[given].astype(float)
+        folds = replace(make_folds(targets > 0.5, given, 5, 0), targets=targets)
+        trial = try_correcting(logits[given], vectors[given], folds, 0.5)
+        kept = trial.correction.apply(logits, vectors) if trial.helps else logits
+        before, after = (roc_auc_score(labels[rest], each[rest]) for each in (logits, kept))
+        gains.append(after - before)
+    return np.array(gains)
+
+
+def test_a_hundred_labels_seldom_harm_a_detector_that_has_nothing_to_learn():
+    assert np.mean(measure_gains(0) < -0.01) <= 0.1
+
+
+def test_a_hundred_grades_still_teach():
+    assert measure_gains(1.2, lambda _, chances: chances).mean() > 0.04
+
+
+def test_a_correction_is_the_mean_of_the_most_probable_ones_with_and_without_weights(monkeypatch):
     monkeypatch.setattr(correction, "_FREEDOMS", (2,))
-    logits, vectors, labels = plant(80, 0, 1)
+    logits, vectors, labels = plant(80, 0, 0.3)
     table = np.column_stack([logits, np.ones(80), (vectors - vectors.mean(0)) / vectors.std(0)])
-    spreads = np.array([0.3, 1.5, *[2 / 8**0.5] * 8])
 
-    def loss(w):
-        fit = np.logaddexp(0, (1 - 2 * labels) * (logits + table @ w)).sum()
-        return fit + ((w / spreads) ** 2).sum() / 2
+    def solve(freedom):
+        scaled = table * [0.3, 1.5, *[freedom / 8**0.5] * 8]
 
-    expected = logits + table @ minimize(loss, np.zeros(10)).x
-    found = fit_correction(logits, vectors, labels).apply(logits, vectors)
-    np.testing.assert_allclose(found, expected, atol=0.01)
+        def loss(w):
+            return np.logaddexp(0, (1 - 2 * labels) * (logits + scaled @ w)).sum() + w @ w / 2
+
+        best = minimize(loss, np.zeros(10))
+        mode = logits + scaled @ best.x
+        hessian = np.eye(10) + scaled.T * expit(mode) * expit(-mode) @ scaled
+        return mode, -best.fun - np.linalg.slogdet(hessian)[1] / 2
+
+    (plain, against), (whole, evidence) = solve(0), solve(2)
+    found, calibration, strength = fit_correction(logits, vectors, labels)
+    assert 0.1 < strength < 0.9
+    assert strength == pytest.approx(expit(evidence - against), abs=0.05)
+    expected = strength * whole + (1 - strength) * plain
+    np.testing.assert_allclose(found.apply(logits, vectors), expected, atol=0.01)
+    np.testing.assert_allclose(calibration.apply(logits, vectors), plain, atol=0.01)
 
 
 def relabel(n_rows, seed):
@@ -143,7 +179,7 @@ def test_grades_teach_and_are_credited_to_their_model(model, tmp_path):
 
 
 def test_thousands_of_rows_find_the_planted_weights():
-    found = fit_correction(*plant(8000, 0, 1))
+    found = fit_correction(*plant(8000, 0, 1)).correction
     assert (found.slope, *found.weights) == pytest.approx((1, 1, *[0] * 7), abs=0.1)
 
 
@@ -186,8 +222,8 @@ def test_the_command_writes_a_detector_and_both_scores(workspace, tmp_path):
 
 def test_labels_that_do_not_help_leave_the_predictions_and_say_so(workspace, monkeypatch):
     useless = correction.Correction(0.1, 3.0, np.zeros(64))
-    for name in ("fit_correction", "fit_calibration"):
-        monkeypatch.setattr(f"deadpan.pipeline.training.correction.{name}", lambda *_: useless)
+    fit = correction.Fit(useless, useless, 1)
+    monkeypatch.setattr(correction, "fit_correction", lambda *_: fit)
     old, posts = Detector.load(workspace / "outputs/detector"), as_posts(make_threads(40, 6))
     new = old.adapt(posts)
     np.testing.assert_array_equal(new.predict_proba(posts), old.predict_proba(posts))
