@@ -27,7 +27,7 @@ from deadpan.features.tables import read_table
 from deadpan.features.text.cleaning import Cleaning, clean_text
 from deadpan.pipeline import Detector
 from deadpan.pipeline.prediction.folder import read_detector
-from deadpan.pipeline.training.evaluate import Evaluation
+from deadpan.pipeline.training.evaluation import Evaluation
 from deadpan.stages.workspace import layout
 from deadpan.stages.workspace.loading import load_folds
 from measure import describe_machine

@@ -16,7 +16,7 @@ from deadpan.features.encoding.state_set import Compute
 from deadpan.features.states.extraction import extract
 from deadpan.features.text.cleaning import clean_both
 from deadpan.features.text.handcrafted import compute_features
-from deadpan.pipeline.metrics.scores import score
+from deadpan.pipeline.metrics.measures import score
 from deadpan.pipeline.prediction.predictor import Predictor
 from deadpan.pipeline.training.data import list_labels
 from deadpan.stages.workspace import layout

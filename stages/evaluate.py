@@ -19,7 +19,7 @@ from ..pipeline.metrics.odds import take_top
 from ..pipeline.params import Params
 from ..pipeline.prediction.folder import write_detector
 from ..pipeline.training.bundling import assemble_detector, note_inherited
-from ..pipeline.training.evaluate import Evaluation, group_test_rows, make_evaluation, score_stack
+from ..pipeline.training.evaluation import Evaluation, group_test_rows, make_evaluation, score_stack
 from ..pipeline.training.head import FittedHead
 from ..pipeline.training.stacking import Stacked
 from .workspace import layout
@@ -31,9 +31,8 @@ from .workspace.loading import (
     name_run,
 )
 from .workspace.memo import Results
-from .workspace.plots import write_plots
 from .workspace.repository import TEST_ROWS, warn_of_other_rows
-from .workspace.summary import format_scores, summarize
+from .workspace.scoreboard import format_scores, summarize, write_plots
 
 
 def run(params: Params) -> None:

@@ -3,7 +3,7 @@
 from ..features.corpora.corpus import Corpus
 from ..features.tables import write_table
 from ..pipeline.params import Params
-from ..pipeline.training.handcraft import handcraft, name_features
+from ..pipeline.training.data import handcraft, name_features
 from .workspace import layout
 
 

@@ -1,14 +1,17 @@
-"""Fixes to labels, kept in a file of their own so that the corpus stays as it was published."""
+"""Labels that lie in a file of their own, so that the corpus stays as it was published.
+
+These are corrections, and the labels of a sample, whose `drawn` says how each post was chosen.
+"""
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from ..errors import DeadpanError, log
 from ..reading.options import Reading
-from ..reading.reader import open_source, read_rows
+from ..reading.reader import Row, open_source, read_rows
 from ..threads import Label, TaskName, Thread
 from .corpus import TEST, TRAIN, Corpus, Key
 
@@ -16,6 +19,10 @@ POST = "post"
 """The column that names a post by its text. It stands in place of a split in such a line's key."""
 # The reader wants a column of posts, and each row's split stands in for them.
 _READING = Reading(text_column="split", id_column="id", label_column="label", context_column=("",))
+
+RANDOM, PICKED, BROWSED = "random", "picked", "browsed"
+SAMPLE = "sample"
+"""The field in which a random label names the file that it was drawn from, by `hash_sample`."""
 
 
 def name_post(thread: Thread) -> str:
@@ -70,3 +77,26 @@ def correct_labels(corpus: Corpus) -> Corpus:
     return replace(
         corpus, train=splits[TRAIN], test=splits[TEST], corrections=changed, uncorrected=first
     )
+
+
+def hash_sample(threads: Iterable[Thread]) -> str:
+    """Name a file by its distinct posts as typed, whatever their order, ids and labels."""
+    names = sorted({name_post(thread) for thread in threads})
+    return f"v1-{hashlib.sha256(' '.join(names).encode()).hexdigest()[:12]}"
+
+
+def read_sample(row: Row) -> str | None:
+    """Give the hash of the file that a post was drawn from, if its line says."""
+    sample = row.fields.get(SAMPLE)
+    return sample if isinstance(sample, str) and sample else None
+
+
+def read_drawn(row: Row) -> str | None:
+    """Give how a post came to be labelled, where the file says: random, picked or browsed."""
+    drawn = row.fields.get("drawn")
+    return drawn if isinstance(drawn, str) and drawn in (RANDOM, PICKED, BROWSED) else None
+
+
+def is_picked(row: Row) -> bool:
+    """Say whether a model or a person chose the post, so that it is no random draw."""
+    return read_drawn(row) not in (None, RANDOM)

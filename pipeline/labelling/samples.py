@@ -8,7 +8,7 @@ from itertools import count
 
 import numpy as np
 
-from ...features.corpora.drawn import RANDOM, hash_sample, is_picked, read_drawn, read_sample
+from ...features.corpora.corrections import RANDOM, hash_sample, is_picked, read_drawn, read_sample
 from ...features.errors import log
 from ...features.reading.messages import quote_names
 from ...features.reading.names import split_words

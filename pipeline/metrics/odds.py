@@ -42,11 +42,6 @@ def take_top(probabilities: np.ndarray, values: np.ndarray) -> np.ndarray:
     return values[np.arange(len(values)), probabilities.argmax(axis=1)]
 
 
-def log_loss(logits: np.ndarray, labels: np.ndarray) -> float:
-    """Sum the rows' log losses."""
-    return float(np.logaddexp(0, np.where(labels, -logits, logits)).sum())
-
-
 def to_logits(probabilities: np.ndarray) -> np.ndarray:
     """Return finite log-odds."""
     clipped = np.clip(probabilities, _LIMIT, 1 - _LIMIT)

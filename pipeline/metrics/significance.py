@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .bootstrap import Estimate, draw_counts, find_interval
-from .scores import count_by_group, f1_from_counts
+from .measures import Estimate, count_by_group, draw_counts, f1_from_counts, find_interval
 
 _DRAWS_AT_ONCE = 1000
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from ...features.tasks import BINARY, Task
-from .scores import FEW, SOFT_MEASURES
+from .measures import FEW, SOFT_MEASURES
 
 Scores = Mapping[str, Any]
 MEASURES = {

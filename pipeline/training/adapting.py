@@ -14,8 +14,8 @@ from ...features.errors import DeadpanError, log
 from ...features.threads import Thread
 from ..heads.folds import Folds, make_folds
 from ..metrics.error_rates import list_rates, measure_rates
+from ..metrics.measures import score
 from ..metrics.odds import expit
-from ..metrics.scores import score
 from ..metrics.wording import align, format_score
 from ..prediction.folder import Contents
 from ..prediction.manifest import Adaptation, Manifest, Start, find_learned, hash_posts

@@ -14,7 +14,7 @@ from ..prediction.card import write_card
 from ..prediction.folder import Contents, find_detector, read_detector
 from ..prediction.manifest import Manifest, hash_response
 from ..shipped import SHIPPED
-from .handcraft import list_keywords, name_features
+from .data import list_keywords, name_features
 from .head import FittedHead
 
 

@@ -12,7 +12,7 @@ from ...features.corpora.duplicates import drop_duplicates
 from ...features.corpora.grades import drop_grade
 from ...features.text.cleaning import clean_both, warn_of_odd_posts
 from ...features.threads import Thread
-from ..metrics.slices import find_slices
+from ..metrics.measures import find_slices
 from ..params import Params
 from .splits.assignment import find_safe_extras, set_extra_parts_apart, warn_of_crossing
 from .splits.holdout import choose_test_rows

@@ -14,8 +14,8 @@ import numpy as np
 
 from ..heads.folds import Folds
 from ..heads.inputs import fit_scaler
+from ..metrics.measures import macro_f1
 from ..metrics.odds import expit, to_logits
-from ..metrics.scores import macro_f1
 from .thresholds import choose_threshold, decide
 
 _SLOPE_SPREAD, _BIAS_SPREAD = 0.3, 1.5

@@ -17,7 +17,7 @@ from ...features.corpora.assembly import (
     follow_published_split,
 )
 from ...features.corpora.corpus import Corpus
-from ...features.corpora.drawn import is_picked
+from ...features.corpora.corrections import is_picked
 from ...features.corpora.grades import describe_agreement, name_teachers, settle_labels
 from ...features.errors import DeadpanError, log
 from ...features.reading.options import Reading

@@ -20,10 +20,9 @@ from ..params import Params
 from ..prediction.folder import Contents
 from .bundling import assemble_detector, note_inherited
 from .clean import Choice, Cleaned, clean_corpus
-from .data import TrainingData, list_labels
+from .data import TrainingData, handcraft, list_labels
 from .distilling import distil
-from .evaluate import make_evaluation, score_stack
-from .handcraft import handcraft
+from .evaluation import make_evaluation, score_stack
 from .head import FittedHead, check_heads, fit_head
 from .splits.assignment import assign_folds, assign_roles
 from .splits.mixing import list_grades

@@ -8,11 +8,10 @@ import numpy as np
 from ...features.tasks import BINARY, Task
 from ..heads.folds import Folds
 from ..heads.stacker import Stacker, Term, join_columns
+from ..metrics.measures import macro_f1
 from ..metrics.odds import expit, settle, to_logits
-from ..metrics.scores import macro_f1
 from ..params import Params, StackParams
-from .data import TrainingData
-from .handcraft import name_features
+from .data import TrainingData, name_features
 from .thresholds import apply_rule, choose_out_of_fold, choose_threshold
 
 Columns = Mapping[str, np.ndarray]

@@ -4,7 +4,7 @@ import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ...features.corpora.drawn import is_picked
+from ...features.corpora.corrections import is_picked
 from ...features.errors import DeadpanError, log, make_printable
 from ...pipeline.labelling.label_files import read_labels
 from .common.flags import FILE_HELP, add_detector_flags, add_reading_flags, load_predictor

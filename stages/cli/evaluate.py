@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ...features.corpora.drawn import is_picked
+from ...features.corpora.corrections import is_picked
 from ...features.corpora.grades import describe_agreement, name_teachers, settle_labels
 from ...features.corpora.groups import group_threads
 from ...features.errors import DeadpanError, log
 from ...features.reading.reader import Row
 from ...features.threads import Thread
 from ...pipeline.labelling.label_files import read_labels
-from ...pipeline.metrics.scores import score
-from ...pipeline.metrics.slices import find_slices
+from ...pipeline.metrics.measures import find_slices, score
 from ...pipeline.metrics.wording import list_caveats
 from ...pipeline.prediction.manifest import Manifest, find_learned
 from ...pipeline.training.splits.mixing import list_grades

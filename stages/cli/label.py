@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...features.chunks import show_progress
-from ...features.corpora.drawn import PICKED, RANDOM, read_drawn
+from ...features.corpora.corrections import PICKED, RANDOM, read_drawn
 from ...features.errors import DeadpanError, log
 from ...features.reading.options import Reading
 from ...features.reading.reader import Source, open_source, read_rows

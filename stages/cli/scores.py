@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from ...features.errors import DeadpanError
 from ...features.storage import read_json
 from ..workspace import layout
-from ..workspace.summary import format_scores
+from ..workspace.scoreboard import format_scores
 
 
 def add_arguments(parser: ArgumentParser) -> None:

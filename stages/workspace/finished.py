@@ -13,7 +13,7 @@ from ...features.storage import read_json
 from ...features.tasks import Task
 from ...pipeline.analysis.comparing.runs import ComparedRun, read_predictions
 from ...pipeline.analysis.comparing.truth import Truth
-from ...pipeline.metrics.scores import macro_f1
+from ...pipeline.metrics.measures import macro_f1
 from ...pipeline.params import PARAMS, Params, find_retired, read_yaml
 from . import layout
 from .own_files import list_inputs

@@ -6,8 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ...metrics.bootstrap import Estimate, find_interval
-from ...metrics.scores import SOFT_MEASURES, estimate_mean, measure_losses, resample_auc
+from ...metrics.measures import (
+    SOFT_MEASURES,
+    Estimate,
+    estimate_mean,
+    find_interval,
+    measure_losses,
+    resample_auc,
+)
 from ...metrics.significance import Paired, correct_p_values, permute_differences
 
 MEASURES = {"f1": "macro-F1", "sarcasm_f1": "sarcasm F1", "roc_auc": "ROC AUC", **SOFT_MEASURES}

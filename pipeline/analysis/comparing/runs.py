@@ -15,7 +15,7 @@ from ....features.reading.roles.answers import read_classes
 from ....features.reading.values import is_missing, know_label, simplify_label
 from ....features.tables import guard_cell, unguard_cell
 from ....features.tasks import Task
-from ...metrics.scores import SOFT_MEASURES, has_doubt
+from ...metrics.measures import SOFT_MEASURES, has_doubt
 from .figures import FIGURES, MEASURES, OF_DECISIONS, Row, name_column, pick_figures
 from .truth import Truth
 from .typesetting import Table, lay_out

@@ -19,7 +19,7 @@ from ....features.storage import make_key
 from ....features.tables import guard_cell
 from ....features.tasks import Task
 from ....features.threads import Thread
-from ...metrics.scores import FEW
+from ...metrics.measures import FEW
 from ...training.splits.mixing import choose_soft_labels, list_grades
 from .figures import Comparison
 

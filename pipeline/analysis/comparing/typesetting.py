@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ....features.errors import make_printable
-from ...metrics.scores import SOFT_MEASURES
+from ...metrics.measures import SOFT_MEASURES
 from .figures import LEAD, MEASURES, SCORE, Row
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#@:{}^]|(?<=www)\.", re.IGNORECASE)

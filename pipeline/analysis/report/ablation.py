@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...metrics.bootstrap import Estimate
+from ...metrics.measures import Estimate
 from ...metrics.significance import Paired
 from ...params import StackParams
-from ...training.evaluate import Evaluation
+from ...training.evaluation import Evaluation
 from ...training.stacking import Columns, stack
 
 

@@ -11,12 +11,12 @@ from ....features.corpora.corpus import Corpus
 from ....features.tasks import BINARY, Task
 from ....features.threads import Thread, list_classes
 from ...heads.stacker import join_columns
+from ...metrics.measures import macro_f1
 from ...metrics.odds import take_top
-from ...metrics.scores import macro_f1
 from ...metrics.wording import list_caveats, name_rows, tabulate_classes, tabulate_measures
 from ...params import StackParams
-from ...training.evaluate import Evaluation
-from ...training.handcraft import name_features
+from ...training.data import name_features
+from ...training.evaluation import Evaluation
 from ...training.stacking import Stacked
 from .ablation import ablate
 

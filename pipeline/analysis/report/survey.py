@@ -16,9 +16,8 @@ from ....features.corpora.groups import group_threads
 from ....features.text.handcrafted import COLUMNS
 from ....features.threads import Thread
 from ...heads.folds import Folds
-from ...metrics.bootstrap import Estimate
-from ...metrics.scores import estimate_ranking, f1_from_counts
-from ...training.evaluate import Evaluation
+from ...metrics.measures import Estimate, estimate_ranking, f1_from_counts
+from ...training.evaluation import Evaluation
 
 # A word must be in this many training rows, and this many times commoner in one class.
 MIN_ROWS, MIN_RATIO = 10, 8

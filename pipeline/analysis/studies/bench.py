@@ -14,7 +14,7 @@ from ....features.errors import DeadpanError
 from ....features.storage import make_key, read_entry, write_entry
 from ...fingerprints import fingerprint
 from ...heads.contract import HeadOptions
-from ...metrics.scores import has_doubt
+from ...metrics.measures import has_doubt
 from ...params import Params
 from ...training.data import TrainingData
 from ...training.head import check_heads

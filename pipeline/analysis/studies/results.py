@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ....features.corpora.groups import group_threads
-from ...metrics.scores import SOFT_MEASURES, has_doubt
+from ...metrics.measures import SOFT_MEASURES, has_doubt
 from ...metrics.wording import align
 from ...params import Params
 from ...training.data import list_labels

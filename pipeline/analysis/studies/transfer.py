@@ -11,7 +11,7 @@ import numpy as np
 from ....features.corpora.assembly import read_corpus
 from ....features.corpora.groups import group_threads
 from ....features.errors import DeadpanError, log
-from ...metrics.scores import estimate_auc_lead, score
+from ...metrics.measures import estimate_auc_lead, score
 from ...metrics.wording import list_caveats, mark
 from ...params import Params
 from ...training.data import TrainingData, list_labels

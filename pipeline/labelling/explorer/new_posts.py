@@ -10,8 +10,7 @@ import numpy as np
 
 from ....features.chunks import show_progress, split_chunks
 from ....features.corpora.corpus import Corpus
-from ....features.corpora.corrections import name_post
-from ....features.corpora.drawn import hash_sample
+from ....features.corpora.corrections import hash_sample, name_post
 from ....features.encoding.state_set import Compute
 from ....features.states.extraction import extract
 from ....features.states.hdf5 import open_states

@@ -9,8 +9,14 @@ from typing import Any
 import numpy as np
 
 from ....features.corpora.corpus import TRAIN, Key
-from ....features.corpora.corrections import POST, find_lines, name_post
-from ....features.corpora.drawn import SAMPLE, read_drawn, read_sample
+from ....features.corpora.corrections import (
+    POST,
+    SAMPLE,
+    find_lines,
+    name_post,
+    read_drawn,
+    read_sample,
+)
 from ....features.reading.reader import Row
 from ....features.reading.values import are_usual_labels
 from ....features.states.hdf5 import States

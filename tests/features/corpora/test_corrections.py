@@ -1,7 +1,12 @@
 from dataclasses import replace
 
 from deadpan.features.corpora.corpus import Corpus
-from deadpan.features.corpora.corrections import correct_labels, name_post, read_corrections
+from deadpan.features.corpora.corrections import (
+    correct_labels,
+    hash_sample,
+    name_post,
+    read_corrections,
+)
 from deadpan.features.threads import Thread
 
 POSTS = [Thread("", text, ("Well?",), False) for text in "abcde"]
@@ -33,3 +38,11 @@ def test_a_line_without_a_post_goes_by_its_id(tmp_path):
 def test_the_name_of_a_post_never_changes():
     # printf '["Well?", "a"]' | sha256sum
     assert name_post(POSTS[0]) == "v1-62fd19ad65b28d5af928"
+
+
+def test_a_file_is_named_by_its_distinct_posts_alone():
+    posts = [Thread("1", "Oh great"), Thread("2", "Thanks", ("It works now",))]
+    renumbered = [replace(post, id="9", label=True) for post in (posts[1], posts[0], posts[0])]
+    assert hash_sample(iter(renumbered)) == hash_sample(posts)
+    others = [posts[:1], [posts[0], replace(posts[1], context=())], [*posts, Thread("3", "Fine")]]
+    assert len({hash_sample(file) for file in (posts, *others)}) == 4

@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.distance import cityblock
 from scipy.stats import entropy
 
-from deadpan.pipeline.metrics.scores import estimate_mean, score
+from deadpan.pipeline.metrics.measures import estimate_mean, score
 from deadpan.pipeline.metrics.significance import permute_differences
 from deadpan.pipeline.metrics.wording import tabulate_measures
 

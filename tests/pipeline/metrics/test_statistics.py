@@ -5,7 +5,7 @@ from sklearn import metrics
 
 from deadpan.features import DeadpanError
 from deadpan.pipeline.heads.folds import Folds, halve, hold_out, make_folds
-from deadpan.pipeline.metrics.scores import score
+from deadpan.pipeline.metrics.measures import score
 from deadpan.pipeline.params import StackParams
 from deadpan.pipeline.training.stacking import stack
 from deadpan.pipeline.training.thresholds import choose_threshold

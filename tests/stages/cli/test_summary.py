@@ -9,7 +9,7 @@ import pytest
 from pages import copy_detector
 from scipy.special import expit
 
-from deadpan.features.corpora.drawn import hash_sample
+from deadpan.features.corpora.corrections import hash_sample
 from deadpan.features.tables import write_csv
 from deadpan.features.threads import Thread
 from deadpan.stages.cli import estimate

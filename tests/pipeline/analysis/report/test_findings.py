@@ -22,10 +22,10 @@ from deadpan.pipeline.analysis.report.survey import (
     measure_shift,
 )
 from deadpan.pipeline.heads.folds import make_folds
-from deadpan.pipeline.metrics.scores import macro_f1
+from deadpan.pipeline.metrics.measures import macro_f1
 from deadpan.pipeline.params import StackParams
-from deadpan.pipeline.training.evaluate import Evaluation
-from deadpan.pipeline.training.probes import probe_layer
+from deadpan.pipeline.training.baselines import probe_layer
+from deadpan.pipeline.training.evaluation import Evaluation
 from deadpan.pipeline.training.thresholds import decide
 from helpers import make_threads
 

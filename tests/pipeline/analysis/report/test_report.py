@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from deadpan.pipeline.analysis.report import findings
 from deadpan.pipeline.analysis.report.ablation import Ablation
-from deadpan.pipeline.metrics.bootstrap import Estimate
+from deadpan.pipeline.metrics.measures import Estimate
 from helpers import make_threads, make_workspace, read_csv, run_stages, succeed
 
 POST = "didn’t </p><script>document.title = 'ran'</script><img src=x onerror=alert(1)> {{ 7 * 7 }}"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from pages import ROWS, copy_detector, count, read_content, save, settle, visiting
 
-from deadpan.features.corpora.drawn import hash_sample
+from deadpan.features.corpora.corrections import hash_sample
 from deadpan.features.reading.options import Reading
 from deadpan.features.reading.reader import read_threads
 from deadpan.pipeline.labelling.explorer import content

@@ -1,13 +1,20 @@
-"""Scores of decisions and probabilities, against labels or soft labels, with their intervals."""
+"""Measures of decisions and probabilities, with their intervals, and the slices that they are of.
 
-from collections.abc import Mapping
+This is the one bootstrap. Rows of a group are not independent, so whole groups are resampled.
+"""
+
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...features.errors import DeadpanError
 from ...features.tasks import BINARY, Task, split_classes
-from .bootstrap import Estimate, draw_counts, find_interval
+from ...features.threads import Thread
+
+# Below this many groups, plain percentiles give intervals that are too narrow.
+_FEW_GROUPS = 50
 
 # Each resample is a pass over the rows, so these intervals use no more than this many.
 _MAX_RESAMPLES = 500
@@ -18,6 +25,36 @@ _LEAST_PROBABILITY = 1e-12
 _DRAWS_AT_ONCE = 100
 # Scores are marked if fewer groups than this hold a row of either label.
 FEW = 10
+
+MAX_SLICE_VALUES = 100
+Slices = dict[str, dict[str, np.ndarray]]
+"""For each column, a mask of the rows that have each of its values."""
+
+
+class Estimate(NamedTuple):
+    """A figure and its 95% bootstrap interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def draw_counts(counts: np.ndarray, n_resamples: int, seed: int) -> np.ndarray:
+    """Resample groups, of which `counts` are of each kind: (kinds,) -> (resamples, kinds).
+
+    Groups that add the same to a figure are interchangeable, so only their number is drawn.
+    """
+    return np.random.default_rng(seed).multinomial(counts.sum(), counts / counts.sum(), n_resamples)
+
+
+def find_interval(value: float, resampled: np.ndarray, n_groups: int) -> Estimate:
+    """Give the percentile interval, widened for few groups as in Hesterberg (2015)."""
+    tail = 0.025
+    if 1 < n_groups < _FEW_GROUPS:
+        from scipy.special import ndtr, stdtrit
+
+        tail = float(ndtr(np.sqrt(n_groups / (n_groups - 1)) * stdtrit(n_groups - 1, tail)))
+    return Estimate(float(value), *np.quantile(resampled, [tail, 1 - tail]).tolist())
 
 
 def estimate_ranking(
@@ -279,4 +316,23 @@ def _measure(counts: np.ndarray) -> dict[str, np.ndarray]:
         "precision": hits / np.maximum(n_called, 1),
         "recall": hits / np.maximum(n_true, 1),
         "f1": 2 * hits / np.maximum(n_true + n_called, 1),
+    }
+
+
+def find_slices(threads: Sequence[Thread]) -> Slices:
+    """Sort rows by their slices' values. A column may have up to a hundred."""
+    places: dict[str, dict[str, list[int]]] = {}
+    for place, thread in enumerate(threads):
+        for column, value in thread.slices:
+            places.setdefault(column, {}).setdefault(value, []).append(place)
+    for column, values in places.items():
+        if len(values) > MAX_SLICE_VALUES:
+            raise DeadpanError(
+                f'the slice column "{column}" has {len(values)} values, and at most '
+                f"{MAX_SLICE_VALUES} are scored apart.\nMerge rare ones, or name another column."
+            )
+    rows = np.arange(len(threads))
+    return {
+        column: {value: np.isin(rows, values[value]) for value in sorted(values)}
+        for column, values in places.items()
     }

@@ -4,10 +4,10 @@ from scipy.special import expit, ndtr
 from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
 from deadpan.pipeline.heads.folds import make_folds
-from deadpan.pipeline.metrics.scores import measure_calibration, score
+from deadpan.pipeline.metrics.measures import measure_calibration, score
 from deadpan.pipeline.metrics.wording import format_score
 from deadpan.pipeline.params import StackParams, ThresholdParams
-from deadpan.pipeline.training.evaluate import Evaluation
+from deadpan.pipeline.training.evaluation import Evaluation
 from deadpan.pipeline.training.stacking import stack
 from deadpan.pipeline.training.thresholds import apply_rule
 

@@ -11,9 +11,8 @@ from ...features.corpora.groups import group_threads
 from ...features.tasks import BINARY, Task
 from ...features.threads import Label
 from ..heads.folds import Folds
+from ..metrics.measures import Slices, find_slices, score
 from ..metrics.odds import settle
-from ..metrics.scores import score
-from ..metrics.slices import Slices, find_slices
 from ..params import Params, ThresholdParams
 from .data import TrainingData
 from .splits.mixing import choose_soft_labels
