@@ -61,14 +61,13 @@ class Task:
     def mentions_sarcasm(self) -> bool:
         """Whether a class may be sarcasm or a kind of it, so that a tag could give it away."""
         return any(
-            know_label(name) or any(map(names_sarcasm, split_words(name)))
-            for name in (self.classes[1:] if self.is_binary else self.classes)
+            know_label(name) or any(map(names_sarcasm, split_words(name))) for name in self.classes
         )
 
     @property
     def is_sarcasm(self) -> bool:
         """Whether the one question is if a post is sarcastic."""
-        return self.is_binary and self.mentions_sarcasm
+        return self.is_binary and bool(know_label(self.classes[1]))
 
     def encode(self, labels: Iterable[Label | None]) -> np.ndarray:
         """Give the answers to the questions. A row without a label has only noes."""

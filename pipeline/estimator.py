@@ -8,13 +8,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from ..features.encoding.state_set import Compute
+from ..features.chunks import split_chunks
 from ..features.reading.options import Reading
 from ..features.reading.reader import read_objects
 from .detector import Detector
 from .metrics.odds import shift_odds
 from .params import lay_over
-from .training.distilling import predict_from_store
+from .prediction.predictor import THREADS_AT_ONCE
 
 
 class DetectorClassifier(ClassifierMixin, BaseEstimator):
@@ -53,12 +53,12 @@ class DetectorClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         predictor = self.detector_._predictor
         reading = Reading(id_column="", feature_column=predictor.manifest.feature_columns)
-        compute = Compute.parse((self.params or {}).get("compute") or {}, "params")
-        found = predict_from_store(predictor, read_objects(X, reading), compute)
-        if found.task == "multiclass":
-            return found.probabilities
-        shifted = shift_odds(found.probabilities, found.threshold)
-        return np.column_stack([1 - shifted, shifted]) if found.task == "binary" else shifted
+        with predictor.require_original("training").keeping_states():
+            chunks = predictor.predict(split_chunks(read_objects(X, reading), THREADS_AT_ONCE))
+            found = np.concatenate([chunk.probabilities for chunk in chunks])
+        if (threshold := self.detector_.threshold) is not None:
+            found = shift_odds(found, threshold)
+        return found if found.ndim > 1 else np.column_stack([1 - found, found])
 
     def predict(self, X: Any) -> np.ndarray:
         """Give each post's class, or its row of 0 and 1."""

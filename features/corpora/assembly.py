@@ -136,8 +136,7 @@ def _read_part(part: Part, task: TaskName) -> Corpus:
                 f"Name another corpus, or pass {{task={kind}}}.",
             )
         return CORPORA[part.name].read()
-    part = part.model_copy(update={"reading": part.reading.for_task(task)})
-    train, names = _read_file(part.train, part, "required")
+    train, names = _read_file(part.train, part, "required", task)
     corpus = replace(follow_published_split(train), label_names=names)
     if part.test and corpus.test:
         raise DeadpanError(
@@ -145,7 +144,7 @@ def _read_part(part: Part, task: TaskName) -> Corpus:
             "Give the test rows in one way."
         )
     if part.test:
-        corpus.test.extend(_read_file(part.test, part, "optional")[0])
+        corpus.test.extend(_read_file(part.test, part, "optional", task)[0])
     return corpus
 
 
@@ -192,10 +191,10 @@ def _list_origins(part: Part) -> set[str]:
 
 
 def _read_file(
-    file: str, part: Part, labels: Labels
+    file: str, part: Part, labels: Labels, task: TaskName
 ) -> tuple[list[Thread], tuple[str, ...] | None]:
     path = Path(file).expanduser()
-    threads, names = read_named_threads(path, part.reading, labels)
+    threads, names = read_named_threads(path, part.reading.for_task(task), labels)
     if not threads:
         raise DeadpanError(f"{path} holds no rows. Give a file of posts.")
     for name, count in Counter(thread.id for thread in threads).items():

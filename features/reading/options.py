@@ -88,7 +88,7 @@ class Reading(Settings):
         """Read the labels of a task."""
         if task == "binary":
             return self
-        return _DetectorReading(**dict(self) | {"task": task, "label_names": label_names})
+        return _DetectorReading.model_validate(dict(self, task=task, label_names=label_names))
 
     def for_detector(
         self, feature_columns: tuple[str, ...] | None, label_names: tuple[str, ...] | None

@@ -61,8 +61,9 @@ class Stacker(Settings):
             )
             for name in stackers[0].terms
         }
-        base, penalty = [each.base for each in stackers], max(each.penalty for each in stackers)
-        return cls(base=base, terms=terms, penalty=penalty, votes=stackers[0].votes)
+        own: Any = {key: [getattr(each, key) for each in stackers] for key in ("base", "threshold")}
+        penalty = max(each.penalty for each in stackers)
+        return cls(**own, terms=terms, penalty=penalty, votes=stackers[0].votes)
 
     @property
     def weighs_features(self) -> bool:

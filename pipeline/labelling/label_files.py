@@ -44,7 +44,8 @@ def read_labels(files: Sequence[str], reading: Reading, labels: Labels) -> tuple
 def read_labels_beside(name: str, reading: Reading, labels: Labels) -> list[Row]:
     """Read --labels. The flags describe the posts, so they don't apply to deadpan's own layout."""
     if is_saved_by_deadpan(name):
-        reading = Reading().for_detector(reading.feature_column, reading.own_labels)
+        plain = Reading().for_task(reading.own_task)
+        reading = plain.for_detector(reading.feature_column, reading.own_labels)
     return read_labels([name], reading, labels)[0]
 
 

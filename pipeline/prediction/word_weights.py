@@ -42,19 +42,20 @@ def weigh_words(predictor: Predictor, threads: Iterable[Thread]) -> Iterator[Wor
         shortened = [_shorten(thread) for thread in chunk]
         asked = list(dict.fromkeys([*chunk, *alone, *shortened]))
         (whole,) = predictor.predict([asked])
-        shown = dict(zip(asked, predictor.obey_marks(whole).probabilities.tolist(), strict=True))
+        shown = dict(zip(asked, predictor.obey_marks(whole).probabilities, strict=True))
         sentences = dict(zip(asked, whole.sentences, strict=True))
         runs = {thread: _cut_runs(thread, sentences[thread]) for thread in shortened}
-        logits = dict(zip(asked, whole.logits.tolist(), strict=True))
+        logits = dict(zip(asked, whole.logits, strict=True))
         if trials := list(dict.fromkeys(run.without for each in runs.values() for run in each)):
             (predictions,) = predictor.predict([trials])
-            logits |= zip(trials, predictions.logits.tolist(), strict=True)
+            logits |= zip(trials, predictions.logits, strict=True)
         for thread, bare, short in zip(chunk, alone, shortened, strict=True):
             weights = np.zeros(len(words := thread.response.split()))
+            top = shown[thread].argmax()  # Of several classes, the likeliest is explained.
             for start, stop, without in runs[short]:
-                weights[start:stop] += (logits[short] - logits[without]) / (stop - start)
+                weights[start:stop] += (logits[short] - logits[without]).item(top) / (stop - start)
             pairs = list(zip(words, weights.tolist(), strict=True))
-            yield WordWeights(pairs, shown[thread], shown[bare])
+            yield WordWeights(pairs, shown[thread].item(top), shown[bare].item(top))
 
 
 class _Run(NamedTuple):

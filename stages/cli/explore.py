@@ -72,7 +72,8 @@ def describe_file_page(args: Namespace, detector: Contents, hints: Sequence[str]
         "To estimate the share": f"deadpan estimate {both}{model}{loading}{reading}",
         "For the next round": f"deadpan explore {both} --model {_ADAPTED}{loading}{reading}{page}",
     }
-    manifest = detector.manifest
+    if not (manifest := detector.manifest).task.is_binary:
+        commands = {"To score the detector": f"deadpan evaluate {labels}{model}{loading}"}
     digest = hash_detector(find_folder(args))
     name = f"the detector {args.model}" if args.model else "the default detector"
     teacher = (

@@ -14,7 +14,9 @@ from ...features.errors import DeadpanError
 from ...features.states.hdf5 import find_places, open_states
 from ...features.storage import read_json
 from ...features.tables import read_table
+from ...features.tasks import Task
 from ...features.text.handcrafted import COLUMNS
+from ...features.threads import Label
 from ...pipeline.analysis.report.rendering import read_run_name
 from ...pipeline.labelling.explorer.posts import (
     Layers,
@@ -26,7 +28,7 @@ from ...pipeline.labelling.explorer.posts import (
 from ...pipeline.training.thresholds import choose_out_of_fold
 from . import layout
 from .layout import open_workspace
-from .loading import load_folds, load_heads, load_raw_rows, name_run
+from .loading import list_test_labels, load_folds, load_heads, load_raw_rows, load_task, name_run
 
 
 @contextmanager
@@ -39,16 +41,16 @@ def open_workspace_posts(explore: str = "deadpan explore", flags: str = "") -> I
     own, probes, about = corpus.own(), read_json(layout.PROBES), read_json(layout.CORPUS_ABOUT)
     stacker = read_json(layout.STACK / layout.ABOUT)
     heads = [name.removeprefix("head:") for name in stacker["terms"] if name.startswith("head:")]
-    labels = _load_labels(corpus)
-    run = _name_finished_run(corpus, heads, labels)
+    labels = _load_labels(corpus, task := load_task())
+    run = _name_finished_run(corpus, heads, task.encode(labels))
     stacked = read_table(layout.STACK / layout.PROBABILITIES, own.keys)
-    thresholds = np.full(len(own.keys), stacker["threshold"])
+    thresholds = np.full(stacked["probability"].shape, stacker["threshold"])
     if not stacker["votes"]:
         folds, out_of_fold = load_folds(corpus).own(), stacked["probability"][: len(own.train)]
         thresholds[: len(own.train)] = choose_out_of_fold(
             folds, out_of_fold, params.stack.threshold
         )
-    if ((stacked["probability"] >= thresholds) != stacked["is_sarcastic"]).any():
+    if task.is_binary and ((stacked["probability"] >= thresholds) != stacked["is_sarcastic"]).any():
         raise DeadpanError("stack.threshold has changed since the last run. Run `dvc repro` first.")
     features = read_table(layout.FEATURES, corpus.keys)
     raw, splits = load_raw_rows(own), [split for split, _ in own.keys]
@@ -62,7 +64,7 @@ def open_workspace_posts(explore: str = "deadpan explore", flags: str = "") -> I
         marks_file=fixes,
         marks_time=read_marks_time(fixes),
     )
-    corrections = read_corrections(Path(fixes).expanduser()) if fixes else {}
+    corrections = read_corrections(Path(fixes).expanduser(), task.kind) if fixes else {}
     with ExitStack() as stack:
         layers = {}
         for name, scores in probes.items():
@@ -82,19 +84,19 @@ def open_workspace_posts(explore: str = "deadpan explore", flags: str = "") -> I
             heads=load_heads(own, heads),
             features={name: features[name] for name in COLUMNS},
             layers=layers,
-            label_names=about["label_names"],
+            task=task,
             marks=list_corrections(corrections, splits, raw),
             uncorrected={n: row.label for n, row in enumerate(raw) if row.label != labels[n]},
         )
 
 
-def _name_finished_run(corpus: Corpus, heads: Sequence[str], labels: Sequence[bool | None]) -> str:
+def _name_finished_run(corpus: Corpus, heads: Sequence[str], labels: np.ndarray) -> str:
     """Refuse outputs of which some are newer than the last stage's report."""
     name, n_train = name_run(heads), len(corpus.train)
     reported = read_run_name(layout.REPORT.read_text("utf-8"))
     if (
         reported not in (name, None)
-        or load_folds(corpus).labels[:n_train].tolist() != labels[:n_train]
+        or load_folds(corpus).labels[:n_train].tolist() != labels[:n_train].tolist()
     ):
         raise DeadpanError(
             "some stages have run since the last whole run, so the rows and labels don't belong "
@@ -104,11 +106,8 @@ def _name_finished_run(corpus: Corpus, heads: Sequence[str], labels: Sequence[bo
     return name
 
 
-def _load_labels(corpus: Corpus) -> list[bool | None]:
+def _load_labels(corpus: Corpus, task: Task) -> list[Label | None]:
     """Give the training and test rows' labels, as the last run corrected them."""
     learned = read_table(layout.TRAIN_LABELS, corpus.without_test().keys)["label"]
     test = read_table(layout.TEST_LABELS, Corpus([], corpus.test).keys)
-    pairs = zip(test["label"].tolist(), test["is_labelled"], strict=True)
-    return learned[: len(corpus.train)].tolist() + [
-        x if is_known else None for x, is_known in pairs
-    ]
+    return [*map(task.decode, learned[: len(corpus.train)]), *list_test_labels(test, task)]

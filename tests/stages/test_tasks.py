@@ -9,13 +9,16 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from pages import ROWS, read_content, save, visiting
 from sklearn.metrics import confusion_matrix, f1_score, multilabel_confusion_matrix
 
 from clients import serve
+from deadpan.features.corpora.corrections import read_corrections
 from deadpan.features.encoding.engine import Engine
 from deadpan.features.errors import DeadpanError
 from deadpan.features.tables import read_table
 from deadpan.pipeline import Detector
+from deadpan.pipeline.labelling.explorer import content
 from deadpan.pipeline.prediction.predictor import Predictor
 from helpers import FILLER, edit_params, read_csv, refuse, run_stages, succeed
 
@@ -122,7 +125,7 @@ def test_the_command_python_the_server_and_an_export_give_the_same_rows(run, tmp
     (tmp_path / "new.jsonl").write_text("".join(json.dumps({"text": t}) + "\n" for t in texts))
     succeed("export", export, "--model", model)
     detector = Detector.load(model)
-    rows = detector.predict_rows(texts, explain=True)
+    rows = detector.predict_rows(texts, explain=True, words=True)
     others = [
         list(
             map(
@@ -141,6 +144,7 @@ def test_the_command_python_the_server_and_an_export_give_the_same_rows(run, tmp
             assert row["probabilities"] == pytest.approx(wanted["probabilities"], abs=1e-3)
     assert rows[0]["label"] == ("angry" if task == "multiclass" else ["angry"])
     assert rows[0]["probability"] == rows[0]["probabilities"]["angry"]
+    assert max(rows[0]["words"], key=lambda pair: pair[1])[0] == "genius"
     assert [row["notes"] for row in rows] == [[], [], ["empty"]]
     table = detector.predict_proba(texts)
     assert table.shape == (3, 3)
@@ -284,3 +288,35 @@ def test_fit_takes_several_labels_as_columns_lists_or_a_table(encoders):
         for labels in (CLASSES, lists, frame[CLASSES])
     )
     assert all((each.classes, each.scores) == (CLASSES, first.scores) for each in others)
+
+
+def test_the_explorer_scores_as_the_stage_does_and_saves_a_correction(
+    run, browser, tmp_path, monkeypatch
+):
+    task, folder = run
+    monkeypatch.setattr(content, "draw_maps", lambda states, *_: states[..., :2].transpose(1, 0, 2))
+    with contextlib.chdir(folder):
+        succeed("explore", "--word-seconds", 0.01, "-o", tmp_path / "page.html")
+    shown = read_content(tmp_path / "page.html")
+    wrong = [n for n, row in enumerate(shown["rows"]) if row["label"] != row["verdict"]]
+    assert sorted(shown["lists"]["mistakes"]) == wrong
+    with visiting(browser) as visit:
+        page = visit(tmp_path / "page.html")
+        assert f"{read_metrics(folder)['stack']['test']['f1']:.3f}" in page.inner_text(
+            "#scores-test"
+        )
+        assert "sarcas" not in page.inner_text("body").casefold()
+        page.click(f"{ROWS} >> nth=0")
+        assert "sarcas" not in page.inner_text("body").casefold()
+        page.click("#mark-worried")
+        (saved,) = read_corrections(
+            save(page, "#save-marks", tmp_path / "fixes.csv"), task
+        ).values()
+    ticked = [name for name in CLASSES if make_posts(task, 1, 0)[0].get(name)]
+    assert saved == ("worried" if task == "multiclass" else (*ticked, "worried"))
+    model = ["--model", folder / "outputs/detector", "--word-seconds", 0]
+    succeed("explore", folder / "test.csv", *model, "-o", tmp_path / "new.html")
+    rows = read_content(tmp_path / "new.html")["rows"]
+    assert [(r["label"], r["verdict"]) for r in rows] == [
+        (r["label"], r["verdict"]) for r in shown["rows"][-80:]
+    ]

@@ -15,6 +15,7 @@ from ....features.chunks import show_progress
 from ....features.corpora.corpus import TRAIN
 from ....features.corpora.corrections import name_post
 from ....features.errors import DeadpanError, log
+from ...metrics.odds import take_top
 from ...prediction.predictions import NO_VERDICT
 from ...prediction.predictor import Predictor
 from ...prediction.word_weights import weigh_words
@@ -27,7 +28,7 @@ from .lists import (
     rank_mistakes,
 )
 from .maps import draw_maps
-from .posts import NEW, Layers, Posts, draw_rows, standardize
+from .posts import NEW, Layers, Posts, draw_rows, standardize, write_label
 
 _MAX_VALUES, _N_RANGES = 200, 5
 _EMPTY, _OTHERS = "(empty)", "(others)"
@@ -103,11 +104,16 @@ class Review:
 def review_posts(posts: Posts, sample: np.ndarray) -> Review:
     """Look through every row, and find the neighbours of the sample's and the listed rows."""
     name = max(posts.layers, key=lambda name: max(posts.layers[name].probes, default=0))
-    layers, labels = posts.layers[name], posts.labels
-    every = np.arange(len(labels))
+    layers, every, thresholds = posts.layers[name], np.arange(len(posts.raw)), posts.thresholds
+    if posts.task.kind == "multiclass":
+        thresholds = np.sort(posts.probabilities)[:, -2:].mean(axis=1, keepdims=True)
+    tables = posts.labels, posts.decisions, measure_margins(posts.probabilities, thresholds)
+    answers, said, leads = (table.reshape(len(every), -1) for table in tables)
+    # Of several questions, a row's worst mistake counts, or else its closest call.
+    focus = np.where((answers >= 0) & (answers != said), abs(leads), -abs(leads)).argmax(axis=1)
+    labels, decisions, margins = (table[every, focus] for table in (answers, said, leads))
     vectors = standardize(layers.read(every, slice(layers.best, layers.best + 1))[:, 0])
-    margins = measure_margins(posts.probabilities, posts.thresholds)
-    mistakes = rank_mistakes(labels, posts.decisions, margins)
+    mistakes = rank_mistakes(labels, decisions, margins)
     mistakes = mistakes[[posts.has_verdict(row) for row in mistakes.tolist()]]
     teachable = _keep_usable(posts, every[labels < 0].tolist(), {*NO_VERDICT, "learned"})
     worth_labelling = choose_worth_labelling(vectors, margins, np.array(teachable, int))
@@ -116,8 +122,8 @@ def review_posts(posts: Posts, sample: np.ndarray) -> Review:
     neighbours = find_neighbours(vectors, asked, training if len(training) else every)
     doubts = np.zeros(len(every))
     if len(training):
-        near = labels[neighbours.rows[np.searchsorted(asked, mistakes)]]
-        share = float(labels[training].mean())
+        near = answers[neighbours.rows[np.searchsorted(asked, mistakes)], focus[mistakes, None]]
+        share = answers[training].mean(axis=0)[focus[mistakes]]
         doubts[mistakes] = measure_doubt(labels[mistakes], margins[mistakes], near, share)
     doubtful = np.argsort(-doubts, kind="stable")[: np.count_nonzero(doubts)]
     return Review(mistakes, doubtful, worth_labelling, doubts, asked, neighbours, name)
@@ -141,20 +147,24 @@ def gather_content(
     is_workspace = posts.splits[0] != NEW
     lists["random"] = np.array(_keep_usable(posts, list(posts.random_order), NO_VERDICT), int)
     worst = _alternate(lists["mistakes"].tolist(), posts) if is_workspace else []
-    most_sarcastic = shown[np.argsort(-posts.probabilities[shown], kind="stable")].tolist()
-    explained = _keep_usable(posts, list(dict.fromkeys(worst + most_sarcastic)), NO_VERDICT)
+    likeliest = sorted(rows, key=lambda row: -posts.probabilities[row].max())
+    explained = _keep_usable(posts, list(dict.fromkeys(worst + likeliest)), NO_VERDICT)
     words, words_failure = _explain(posts, explained, load_predictor, word_seconds)
     file = json.dumps([posts.origin.marks_time, posts.given, posts.marks])
     return {
         "title": posts.title,
         "origin": asdict(posts.origin),
         "isWorkspace": is_workspace,
-        "labelNames": posts.label_names,
+        "task": posts.task.kind,
+        "labelNames": posts.task.names,
         "threshold": posts.threshold,
         "nRows": len(posts.raw) + posts.n_unread,
         "nSampled": len(sample),
         "rows": [_describe_row(posts, row, float(review.doubts[row])) for row in rows],
-        "heads": {name: _round(column[shown], 4) for name, column in posts.heads.items()},
+        "heads": {
+            name: _round(take_top(posts.probabilities, column)[shown], 4)
+            for name, column in posts.heads.items()
+        },
         "facets": list_facets(posts, rows),
         "lists": {name: [places[row] for row in rows] for name, rows in lists.items()},
         "nListed": n_listed,
@@ -180,7 +190,7 @@ def _keep_usable(posts: Posts, rows: list[int], unwanted: Set[str]) -> list[int]
 
 
 def _describe_row(posts: Posts, row: int, doubt: float) -> dict[str, Any]:
-    raw, cleaned = posts.raw[row], posts.cleaned[row]
+    raw, cleaned, decode = posts.raw[row], posts.cleaned[row], posts.task.decode
     first, has_verdict = posts.uncorrected.get(row, raw.label), posts.has_verdict(row)
     return {
         "id": raw.id,
@@ -188,12 +198,12 @@ def _describe_row(posts: Posts, row: int, doubt: float) -> dict[str, Any]:
         "post": name_post(raw),
         "turns": [*raw.context, raw.response],
         "cleaned": [*cleaned.context, cleaned.response],
-        "label": None if raw.label is None else int(raw.label),
-        "firstLabel": None if first is None else int(first),
-        "probability": round(float(posts.probabilities[row]), 4) if has_verdict else None,
-        "verdict": int(posts.decisions[row]) if has_verdict else None,
-        "scoredAs": int(posts.scored_decisions[row]) if has_verdict else None,
-        "threshold": round(float(posts.thresholds[row]), 4),
+        "label": write_label(raw.label),
+        "firstLabel": write_label(first),
+        "probability": round(float(posts.probabilities[row].max()), 4) if has_verdict else None,
+        "verdict": write_label(decode(posts.decisions[row])) if has_verdict else None,
+        "scoredAs": write_label(decode(posts.scored_decisions[row])) if has_verdict else None,
+        "threshold": _round(posts.thresholds[row], 4),
         "doubt": round(float(doubt), 4),
         "notes": posts.notes.get(row, ()),
         "sentences": posts.sentences.get(row, ()),
@@ -212,7 +222,7 @@ def _describe_neighbours(posts: Posts, review: Review, places: dict[int, int]) -
         "rows": [[numbers[row] for row in near] for near in found.tolist()],
         "cosines": _round(cosines, 2),
         "others": [
-            {"turns": [thread.response[:_MAX_LETTERS]], "label": int(bool(thread.label))}
+            {"turns": [thread.response[:_MAX_LETTERS]], "label": write_label(thread.label)}
             for thread in (posts.raw[row] for row in others)
         ],
     }

@@ -47,7 +47,10 @@ def rank_mistakes(labels: np.ndarray, decisions: np.ndarray, margins: np.ndarray
 
 
 def measure_doubt(
-    labels: np.ndarray, margins: np.ndarray, neighbours: np.ndarray, sarcasm_share: float
+    labels: np.ndarray,
+    margins: np.ndarray,
+    neighbours: np.ndarray,
+    sarcasm_share: float | np.ndarray,
 ) -> np.ndarray:
     """Give the geometric mean of two beliefs in the other label, or 0 unless both pass a half.
 

@@ -53,15 +53,15 @@ def predict_posts(
             probabilities=np.concatenate([predictions.probabilities for predictions in chunks]),
             decisions=np.concatenate([predictions.decisions for predictions in chunks]),
             scored_decisions=np.concatenate([predictions.decisions for predictions in unmarked]),
-            threshold=predictor.manifest.stacker.threshold,
-            thresholds=np.full(len(raw), predictor.manifest.stacker.threshold),
+            threshold=predictor.manifest.threshold,
+            thresholds=np.array([predictor.manifest.stacker.threshold] * len(raw)),
             heads={
                 name: np.concatenate([predictions.heads[name] for predictions in chunks])
                 for name in chunks[0].heads
             },
             features={name: features[:, n] for n, name in enumerate(COLUMNS)},
             layers={name: Layers(opened, places) for name, opened in states.items()},
-            label_names=predictor.manifest.label_names,
+            task=predictor.manifest.task,
             n_unread=len(threads) - len(raw),
             sample=hash_sample(threads),
             random_order=np.searchsorted(np.sort(drawn), drawn).tolist(),

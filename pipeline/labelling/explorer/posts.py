@@ -1,5 +1,6 @@
 """What the explorer is told of a workspace's rows or of a file's, with their saved labels."""
 
+import json
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,7 +21,8 @@ from ....features.corpora.corrections import (
 from ....features.reading.reader import Row
 from ....features.reading.values import are_usual_labels
 from ....features.states.hdf5 import States
-from ....features.threads import Thread
+from ....features.tasks import BINARY, Task
+from ....features.threads import Label, Thread
 from ...prediction.predictions import NO_VERDICT
 
 NEW = "new"
@@ -93,7 +95,7 @@ class Posts:
     decisions: np.ndarray
     scored_decisions: np.ndarray
     """Those that count in scores, which never rest on an author's mark."""
-    threshold: float
+    threshold: Any
     thresholds: np.ndarray
     """The one that decided each row. A training row's was chosen without its fold."""
     heads: Mapping[str, np.ndarray]
@@ -106,7 +108,7 @@ class Posts:
     """The hash of all of a file's posts, which its random labels carry."""
     random_order: Sequence[int] = ()
     """A file's rows, in the order of its random sample."""
-    label_names: Sequence[str] | None = None
+    task: Task = BINARY
     notes: Mapping[int, Sequence[str]] = field(default_factory=dict)
     """A prediction's notes, and "learned" where the detector has learned from the row."""
     sentences: Mapping[int, Sequence[Any]] = field(default_factory=dict)
@@ -114,17 +116,26 @@ class Posts:
     """The lines of the file of corrections or labels."""
     given: Sequence[Mapping[str, Any]] = ()
     """The labels and grades in the posts' own file, which are saved with the marks."""
-    uncorrected: Mapping[int, bool | None] = field(default_factory=dict)
+    uncorrected: Mapping[int, Label | None] = field(default_factory=dict)
     """The first label of each row whose label a mark has changed."""
 
     @property
     def labels(self) -> np.ndarray:
-        """1 for sarcasm, 0 for none, and -1 where there is no label."""
-        return np.array([-1 if row.label is None else row.label for row in self.raw], int)
+        """1 for yes, 0 for no, and -1 where there is no label."""
+        answers = self.task.encode(row.label for row in self.raw).astype(int)
+        answers[[row.label is None for row in self.raw]] = -1
+        return answers
 
     def has_verdict(self, row: int) -> bool:
         """Say whether a row's decision and probability may be shown."""
         return NO_VERDICT.isdisjoint(self.notes.get(row, ()))
+
+
+def write_label(label: Label | None) -> int | str | None:
+    """Give a label as a value that the page can compare: 0 or 1, a name, or a list in JSON."""
+    if isinstance(label, tuple):
+        return json.dumps(label, ensure_ascii=False, separators=(",", ":"))
+    return int(label) if isinstance(label, bool) else label
 
 
 def read_marks_time(name: str | None) -> int | None:
@@ -155,7 +166,7 @@ def add_labels(posts: Posts, own: Sequence[Row], saved: Sequence[Row]) -> Posts:
     return replace(
         posts,
         raw=raw,
-        label_names=_find_label_names(own) or posts.label_names,
+        task=replace(posts.task, names=_find_label_names(own) or posts.task.names),
         uncorrected={n: row.label for n, row in enumerate(posts.raw) if row.label != raw[n].label},
         marks=[_describe_answer(answer) for answer in saved],
         given=[_describe_answer(answer) for answer in own],
@@ -171,27 +182,27 @@ def _find_label_names(rows: Sequence[Row]) -> tuple[str, str] | None:
     return names if all(names) and not are_usual_labels(*names) else None
 
 
-def _index_labels(rows: Sequence[Row]) -> dict[str, bool]:
+def _index_labels(rows: Sequence[Row]) -> dict[str, Label]:
     return {name_post(row.thread): row.thread.label for row in rows if row.thread.label is not None}
 
 
 def _describe_answer(answer: Row) -> dict[str, Any]:
     row, sample = answer.thread, read_sample(answer)
     line = {**dict(row.features), "id": row.id, "text": row.response, "context": row.context}
-    line |= {"label": None if row.label is None else int(row.label), "drawn": read_drawn(answer)}
+    line |= {"label": write_label(row.label), "drawn": read_drawn(answer)}
     line |= {SAMPLE: sample} if sample else {}
     return line | ({} if row.grade is None else {"grade": row.grade, "teacher": row.teacher})
 
 
 def list_corrections(
-    corrections: Mapping[Key, bool], splits: Sequence[str], raw: Sequence[Thread]
+    corrections: Mapping[Key, Label], splits: Sequence[str], raw: Sequence[Thread]
 ) -> list[dict[str, Any]]:
     """Give each correction its post's name, and keep those that match no row as they are."""
     lines, unused = [], dict(corrections)
     for split, row in zip(splits, raw, strict=True):
         if keys := find_lines(split, row, corrections):
             line = {"split": split, "id": row.id, POST: name_post(row), "text": row.response}
-            lines.append(line | {"label": int(corrections[keys[0]])})
+            lines.append(line | {"label": write_label(corrections[keys[0]])})
             for key in keys:
                 unused.pop(key, None)
     for (kind, name), label in unused.items():
@@ -201,5 +212,5 @@ def list_corrections(
             if kind == POST
             else {"split": kind, "id": name}
         )
-        lines.append(line | {"label": int(label)})
+        lines.append(line | {"label": write_label(label)})
     return lines

@@ -14,6 +14,7 @@ function parseCsv(text) {
 }
 
 function parseLabel(value) {
+  if (!isBinary) return isMultilabel ? JSON.stringify(JSON.parse(value).sort()) : String(value).replace(/^'(?=[=+\-@])/, "");
   const name = String(value).trim().toLowerCase();
   const label = [["0", "false", "no"], ["1", "true", "yes"]].findIndex((names, n) =>
     [...names, SPELLINGS[n].toLowerCase(), labelNames[n].toLowerCase()].includes(name));

@@ -4,8 +4,8 @@ const VIEWS = {
   all: ["All posts", ""],
   mistakes: ["Mistakes", "The most confident mistakes first."],
   doubtful: ["Doubtful labels", "The out-of-fold models and the nearest training posts both dispute these labels, the most doubtful first. Read each before you change it: test labels changed to agree with a model flatter that model."],
-  random: ["Random sample", "For deadpan estimate, which needs random posts. Label about 100, from the top and skipping none, with no filter or sort. Adapting learns from them too."],
-  worthLabelling: ["Worth labelling", `Posts that the detector is least sure of, no two of them alike. They are no random sample, so ${content.isWorkspace ? "scores on them will be too low" : "they serve deadpan adapt only, and estimate leaves them out"}.`],
+  random: ["Random sample", `For deadpan ${isBinary ? "estimate" : "evaluate"}, which needs random posts. Label about 100, from the top and skipping none, with no filter or sort.${isBinary ? " Adapting learns from them too." : ""}`],
+  worthLabelling: ["Worth labelling", `Posts that the detector is least sure of, no two of them alike. They are no random sample, so ${content.isWorkspace || !isBinary ? "scores on them will be too low" : "they serve deadpan adapt only, and estimate leaves them out"}.`],
   marked: ["Marked", "Marks change no score until they are saved and learned from."],
 };
 const N_RANDOM = 100;
@@ -66,7 +66,10 @@ function describeContent() {
   const { title, nRows, nSampled, threshold, isWorkspace, origin } = content;
   document.title = `deadpan explorer: ${title}`;
   find("title").textContent = title;
-  find("about").textContent = `${count(nRows, "post")}. ${origin.made_by} Its threshold is ${threshold.toFixed(3)}${isWorkspace ? ", but a training row is judged by its fold's" : ""}.`;
+  find("about").textContent = `${count(nRows, "post")}. ${origin.made_by}`;
+  if (isBinary) find("about").append(` Its threshold is ${threshold.toFixed(3)}${isWorkspace ? ", but a training row is judged by its fold's" : ""}.`);
+  if (isBinary) find("yes").textContent = labelNames[1];
+  else find("keys").remove();
   find("hints").textContent = origin.hints.join(" ");
   find("load-marks").textContent = LOAD;
   find("marks-file").accept = isWorkspace ? ".csv" : ".jsonl";

@@ -21,7 +21,7 @@ function listStyles(facet) {
     const symbols = ["circle", "diamond", "square", "cross", "triangle-up", "x"];
     return ORDERED.map((color, n) => style(color, symbols[n]));
   }
-  const colors = facet === derived.label ? [BLUE, ORANGE, GREY] : facet.kind === "Features" ? [GREY, ORANGE] : DISTINCT;
+  const colors = facet === derived.label && isBinary ? [BLUE, ORANGE, GREY] : facet.kind === "Features" ? [GREY, ORANGE] : DISTINCT;
   return colors.map((color, n) => style(color, SYMBOLS[n]));
 }
 

@@ -51,7 +51,7 @@ function showOpen(row, reveal) {
 function pressKey(event) {
   if (!state.open || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.target.matches("input[type=search], select")) return;
-  const label = { s: 1, n: 0, u: null }[event.key.toLowerCase()];
+  const label = { ...(isBinary && { s: 1, n: 0 }), u: null }[event.key.toLowerCase()];
   if (label !== undefined) mark(state.open, label);
   else if (event.key === "Escape") goBack();
 }

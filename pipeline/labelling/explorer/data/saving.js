@@ -1,6 +1,7 @@
 // The files that the page saves.
 
 const SPELLINGS = ["NOT_SARCASM", "SARCASM"];
+const spellLabel = (label, names = SPELLINGS) => (isBinary ? names[label] : label);
 const [FILE, LOAD] = content.isWorkspace ? ["corrections.csv", "Load corrections"] : ["labels.jsonl", "Load labels"];
 const [VERSION_KEY, VERSION] = ["deadpan_labels", 1];
 // The rule of features/tables.py: a spreadsheet must not take text for a formula.
@@ -30,20 +31,20 @@ function saveRows() {
     ...Object.keys(content.heads).map((name) => `head:${name}`), ...own.map((facet) => `column:${facet.name}`)];
   const lines = state.shown.map((row) => [
     row.split, row.id, row.response, JSON.stringify(row.turns.slice(0, -1)),
-    names[row.label], names[markOf(row)], names[row.verdict], row.probability, row.doubt,
+    ...[row.label, markOf(row), row.verdict].map((label) => spellLabel(label, names)), row.probability, row.doubt,
     ...Object.values(content.heads).map((column) => (row.verdict === null ? null : column[row.place])), ...own.map((facet) => facet.cells[row.place]),
   ]);
   download("selection.csv", writeCsv([header, ...lines]));
 }
 
 function writeCorrections(lines) {
-  const cells = lines.map(({ split, id, label, post, text }) => [split, id, SPELLINGS[label], post, text]);
+  const cells = lines.map(({ split, id, label, post, text }) => [split, id, spellLabel(label), post, text]);
   return writeCsv([["split", "id", "label", "post", "text"], ...cells]);
 }
 
 /** JSON Lines, because the apostrophe that CSV needs before “@you” would be learned from. */
 function writeLabels(lines) {
-  const spell = (line) => ({ ...line, label: SPELLINGS[line.label] ?? null, drawn: line.drawn ?? null, [VERSION_KEY]: VERSION });
+  const spell = (line) => ({ ...line, label: spellLabel(line.label) ?? null, drawn: line.drawn ?? null, [VERSION_KEY]: VERSION });
   return lines.map((line) => `${JSON.stringify(spell(line))}\n`).join("");
 }
 

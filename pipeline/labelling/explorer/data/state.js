@@ -23,6 +23,12 @@ async function unpack(text) {
 const content = await unpack(find("content").textContent);
 const { rows } = content;
 const labelNames = content.labelNames ?? ["not sarcastic", "sarcastic"];
+const [isBinary, isMultilabel] = ["binary", "multilabel"].map((task) => content.task === task);
+// A label is 0 or 1, the name of a class, or a sorted list of names in JSON.
+const classes = isBinary ? [1, 0] : labelNames;
+const listClasses = (label) => (isMultilabel ? JSON.parse(label ?? "[]") : [label]);
+const nameLabel = (label) => (isBinary ? labelNames[label] : listClasses(label).join(", ") || "no class");
+const topic = isBinary ? (content.labelNames?.[1] ?? "sarcasm") : "the likeliest class";
 const number = (value) => value.toLocaleString("en");
 const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 const shorten = (text, length) => (text.length > length ? `${text.slice(0, length)}…` : text);
@@ -31,11 +37,12 @@ const hasLabels = rows.some((row) => row.label !== null);
 rows.forEach((row, place) => {
   row.place = place;
   row.response = row.turns.at(-1);
-  row.result = row.label === null || row.verdict === null ? 3 : row.label === row.verdict ? 0 : 1 + row.label;
+  row.result = row.label === null || row.verdict === null ? 3 : row.label === row.verdict ? 0 : 1 + (row.label === 1);
 });
 
-const RESULTS = ["right", "false alarm", "missed", rows.some((row) => row.verdict === null) ? "no label or no verdict" : "no label"];
+const RESULTS = ["right", isBinary ? "false alarm" : "wrong", "missed", rows.some((row) => row.verdict === null) ? "no label or no verdict" : "no label"];
 const SPLITS = [...new Set(rows.map((row) => row.split))];
+const LABELS = isBinary ? [0, 1] : [...new Set(rows.flatMap((row) => [row.label, row.verdict]))].filter((label) => label !== null).sort();
 const TENTHS = ["0 to 0.2", "0.2 to 0.4", "0.4 to 0.6", "0.6 to 0.8", "0.8 to 1"];
 
 function deriveFacet(name, values, code) {
@@ -44,9 +51,9 @@ function deriveFacet(name, values, code) {
 
 // A facet gives each row one of a few values. These five are known of every row.
 const derived = {
-  label: deriveFacet("label", [...labelNames, "no label"], (row) => row.label ?? 2),
+  label: deriveFacet("label", [...LABELS.map(nameLabel), "no label"], (row) => [...LABELS, null].indexOf(row.label)),
   probability: deriveFacet("probability", [...TENTHS, "no verdict"], (row) => (row.verdict === null ? 5 : Math.min(4, Math.floor(row.probability * 5)))),
-  verdict: deriveFacet("verdict", [...labelNames, "no verdict"], (row) => row.verdict ?? 2),
+  verdict: deriveFacet("verdict", [...LABELS.map(nameLabel), "no verdict"], (row) => [...LABELS, null].indexOf(row.verdict)),
   result: deriveFacet("mistake", RESULTS, (row) => row.result),
   split: deriveFacet("split", SPLITS, (row) => SPLITS.indexOf(row.split)),
 };
@@ -110,5 +117,5 @@ function filterRows() {
 
 function showLabel(label) {
   if (label === null) return make("span", { class: "soft" }, "none");
-  return make("bdi", { class: label ? "sarcastic" : "sincere" }, labelNames[label]);
+  return make("bdi", { class: ["sincere", "sarcastic"][isBinary ? label : -1] ?? null }, nameLabel(label));
 }

@@ -1,6 +1,6 @@
 // What the browser keeps. The file is the truth, so a mark counts only while the file has the label that it was made against.
 
-const [OLD_STORE, STORE] = [1, 2].map((version) => `deadpan marks ${version} ${content.origin.key}`);
+const [OLD_STORE, STORE] = [1, 2].map((version) => `deadpan marks ${version} ${content.origin.key}${isBinary ? "" : ` ${content.task}`}`);
 /** No file has this label. So a mark that was once saved, or overruled, is never laid over a later file. */
 const SPENT = "spent";
 const madeWith = [...content.given, ...content.marks];

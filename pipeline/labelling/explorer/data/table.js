@@ -6,9 +6,9 @@ const N_SEEN = 30;
 const collator = new Intl.Collator("en", { numeric: true });
 const COLUMNS = [
   { name: "Post", key: (row) => row.response.slice(0, 100), show: showPost },
-  { name: "Label", key: (row) => row.label ?? -1, show: showLabelAndMark },
+  { name: "Label", key: (row) => LABELS.indexOf(row.label), show: showLabelAndMark },
   { name: "Prob.", key: (row) => row.probability ?? -1, show: (row) => row.probability?.toFixed(2) ?? "" },
-  { name: "Result", key: (row) => (row.result % 3 ? Math.abs(row.label - row.probability) : -row.result), show: showResult },
+  { name: "Result", key: (row) => (row.result % 3 ? Math.abs((row.label === 1) - row.probability) : -row.result), show: showResult },
   { name: "Doubt", key: (row) => row.doubt, show: (row) => row.doubt.toFixed(2) },
 ];
 
@@ -38,7 +38,7 @@ function showResult(row) {
 
 function showLabelAndMark(row) {
   if (markOf(row) === null) return showLabel(row.firstLabel);
-  const first = [null, markOf(row)].includes(row.firstLabel) ? null : make("s", { class: "soft" }, labelNames[row.firstLabel]);
+  const first = [null, markOf(row)].includes(row.firstLabel) ? null : make("s", { class: "soft" }, nameLabel(row.firstLabel));
   return make("span", {}, first, make("div", {}, "✎\u00a0", showLabel(markOf(row))));
 }
 
@@ -111,16 +111,15 @@ function pressInRow(event, row) {
 
 /** The measures of the report, unweighted: 0 / 0 counts as 0. */
 function describeScores(list) {
-  const cells = [0, 0, 0, 0];
-  for (const row of list) cells[2 * row.label + row.scoredAs] += 1;
-  const [rejections, alarms, misses, hits] = cells;
+  const tally = (name, ...fields) => list.filter((row) => fields.every((field) => listClasses(row[field]).includes(name))).length;
+  const counts = classes.map((name) => [tally(name, "label", "scoredAs"), tally(name, "label"), tally(name, "scoredAs")]);
   const ratio = (part, whole) => part / (whole || 1);
-  const f1 = (right) => ratio(2 * right, 2 * right + alarms + misses);
+  const f1s = counts.filter(([, nTrue, nCalled]) => isBinary || nTrue + nCalled).map(([hits, nTrue, nCalled]) => ratio(2 * hits, nTrue + nCalled));
+  const [hits, nTrue, nCalled] = counts[0];
   const scores = {
-    "macro-F1": (f1(hits) + f1(rejections)) / 2,
-    accuracy: ratio(hits + rejections, list.length),
-    "sarcasm precision": ratio(hits, hits + alarms),
-    "sarcasm recall": ratio(hits, hits + misses),
+    "macro-F1": ratio(f1s.reduce((sum, f1) => sum + f1, 0), f1s.length),
+    accuracy: ratio(list.filter((row) => row.label === row.scoredAs).length, list.length),
+    ...(isBinary && { [`${topic} precision`]: ratio(hits, nCalled), [`${topic} recall`]: ratio(hits, nTrue) }),
   };
   return Object.entries(scores).map(([name, score]) => `${name}\u00a0${score.toFixed(3)}`).join(", ");
 }
@@ -129,7 +128,7 @@ function showScores() {
   const { shown, selection, view } = state;
   const nCalled = shown.filter((row) => row.verdict).length;
   const nJudged = shown.filter((row) => row.verdict !== null).length;
-  const called = nJudged ? [`, ${Math.round((100 * nCalled) / nJudged)}% called `, make("bdi", {}, labelNames[1])] : [];
+  const called = nJudged && isBinary ? [`, ${Math.round((100 * nCalled) / nJudged)}% called `, make("bdi", {}, labelNames[1])] : [];
   const lines = [make("p", {}, make("b", { id: "count" }, count(shown.length, "post")), selection ? " selected on the map" : "", called)];
   // The other lists hold rows for being wrong, so their scores would say nothing.
   for (const split of view === "all" ? SPLITS : []) {

@@ -43,34 +43,35 @@ function showTurns(id, turns) {
 }
 
 function showVerdict(row) {
-  const first = labelNames[row.firstLabel];
+  const first = nameLabel(row.firstLabel);
   const label = ["Label: ", showLabel(row.label), [null, row.label].includes(row.firstLabel) ? ". " : `, corrected from ${first}. `];
   const kind = row.split === "train" ? "an out-of-fold probability" : "a probability";
   return make("p", { id: "verdict" },
     row.label === null ? null : label,
     row.verdict === null ? "No verdict." : ["Verdict: ", showLabel(row.verdict), `, at ${kind} of `, make("b", {}, row.probability.toFixed(3)), "."],
-    row.split === "train" ? ` Its fold's threshold is ${row.threshold.toFixed(3)}.` : null,
+    row.split === "train" && isBinary ? ` Its fold's threshold is ${row.threshold.toFixed(3)}.` : null,
     row.doubt ? ` The models and the neighbours both dispute the label: doubt ${row.doubt.toFixed(2)}.` : null);
 }
 
 function showMarking(row) {
-  const chosen = markOf(row) ?? row.firstLabel;
+  const chosen = listClasses(markOf(row) ?? row.firstLabel);
   const at = state.shown.indexOf(row);
   const [previous, next] = at < 0 ? [] : [state.shown[at - 1], state.shown[at + 1]];
   const step = (id, name, text, other) =>
     make("button", { id, "aria-label": name, disabled: other ? null : "", click: () => openThread(other, { reveal: true }) }, text);
   const choose = (label) => {
+    if (isMultilabel) return mark(row, JSON.stringify(classes.filter((name) => (name === label) !== chosen.includes(name)).sort()));
     mark(row, label);
     if (next && state.view in state.offered) openThread(next, { reveal: true });
   };
   const button = (label) => make("button", {
     id: `mark-${label}`,
-    "aria-pressed": String(chosen === label),
-    "aria-keyshortcuts": label ? "S" : "N",
+    "aria-pressed": String(chosen.includes(label)),
+    "aria-keyshortcuts": isBinary ? "NS"[label] : null,
     click: () => choose(label),
-  }, make("bdi", {}, labelNames[label]));
+  }, make("bdi", {}, isBinary ? labelNames[label] : label));
   return make("div", { id: "marking", role: "group", "aria-label": "The right label" },
-    step("previous-post", "Previous post", "‹", previous), button(1), button(0),
+    step("previous-post", "Previous post", "‹", previous), classes.map(button),
     make("button", { id: "unmark", "aria-keyshortcuts": "U", disabled: markOf(row) === null ? "" : null, click: () => mark(row, null) }, "Unmark"),
     step("next-post", "Next post", "›", next));
 }
@@ -116,13 +117,13 @@ function showWords(row) {
     make("p", { id: "words", dir: "auto" }, words),
     make("p", { class: "small" }, listed),
     make("p", { id: "without-context", class: "small" }, `The detector${row.split === "train" ? ", which has learned from this row," : ""} gives ${probabilities}.`),
-    make("p", { class: "soft small" }, "Log-odds lost without the word. A solid line is towards sarcasm, a dotted one away."),
+    make("p", { class: "soft small" }, `Log-odds lost without the word. A solid line is towards ${topic}, a dotted one away.`),
   ];
 }
 
 function describeWordBudget() {
   const nExplained = Object.keys(content.words).length;
-  const which = content.isWorkspace ? "the worst mistakes" : "the most sarcastic";
+  const which = content.isWorkspace ? "the worst mistakes" : "the likeliest";
   if (content.wordsFailure) return `Not weighed, because ${content.wordsFailure}`;
   const done = nExplained ? `Weighed only for ${count(nExplained, "post")}, ${which} first, within ${content.wordSeconds} s (--word-seconds).` : "None were weighed.";
   return `${done} For any post, run: ${content.origin.words_command}`;
@@ -150,7 +151,7 @@ function showNeighbours({ place }) {
   const { stateSet, others, cosines } = content.neighbours;
   const near = content.neighbours.rows[place].map((n) => rows[n] ?? others[n - rows.length]);
   const layer = content.maps.find((map) => map.name === stateSet).best;
-  const tally = content.isWorkspace ? ` ${near.filter((other) => other.label).length} of ${near.length} are labelled ${labelNames[1]}.` : "";
+  const tally = content.isWorkspace && isBinary ? ` ${near.filter((other) => other.label).length} of ${near.length} are labelled ${labelNames[1]}.` : "";
   const items = near.map((other, n) => {
     const text = make("span", { class: "clamp", dir: "auto" }, shorten(other.turns.at(-1), 300) || "(empty)");
     const called = other.verdict === null ? "no verdict" : ["called ", showLabel(other.verdict)];

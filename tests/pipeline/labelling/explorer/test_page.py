@@ -189,7 +189,8 @@ def test_a_thread_shows_its_turns_votes_words_and_neighbours(visit, folder):
         float(made["probability"]), abs=1e-3
     )
     threshold = float(page.inner_text("#verdict").split("fold's threshold is ")[1][:5])
-    assert (float(made["probability"]) >= threshold) == (made["label"] == "SARCASM")
+    is_flagged = "Verdict: sarcastic" in page.inner_text("#verdict")
+    assert (float(made["probability"]) >= threshold) == is_flagged
     votes = dict(line.split() for line in page.locator("#votes tr").all_inner_texts())
     assert {name: float(vote) for name, vote in votes.items()} == pytest.approx(
         {name: float(made[f"head:{name}"]) for name in ("ngrams", "probe")}, abs=6e-3

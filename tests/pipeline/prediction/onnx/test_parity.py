@@ -56,6 +56,12 @@ def test_the_preset_tuned_is_carried_with_an_adaptation(fit, encoders, tmp_path)
     assert_exports(tmp_path / "adapted", tmp_path / "export")
 
 
+def test_each_class_has_its_own_networks(fit, encoders, tmp_path):
+    heads = {"tuned": {}, "roberta-base": {"epochs": 1}}
+    detector = fit("tuned", encoders["bert"], STATES, heads, corpus={"task": "multiclass"})
+    assert_exports(detector, tmp_path)
+
+
 def test_other_options_are_carried(fit, encoders, tmp_path):
     heads = {
         "probe": {"kind": "ridge"},
