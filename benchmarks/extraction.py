@@ -2,8 +2,7 @@
 
 Each rival lives in a process of its own, so that its memory is its own. They take turns on the same
 texts and layers, tokenising included, with no cache. The first pass also tries each batch size, and
-speeds are medians of the later rounds, at the best one. docs/performance.md says how to install the
-ONNX Runtime and OpenVINO back ends for --peers.
+speeds are medians of the later rounds, at the best one.
 """
 
 import argparse
@@ -28,13 +27,11 @@ from deadpan.features.encoding.pretrained import count_layer_weights, load_confi
 from deadpan.features.encoding.tokenizer import load_tokenizer
 from deadpan.features.reading.options import Reading
 from deadpan.features.reading.reader import read_threads
-from deadpan.features.storage import cache_folder
 from measure import default_environment, describe_machine
 
 # The libraries are asked to download nothing and to report to nobody.
-_QUIET = {"HF_HUB_OFFLINE": "1", "CI": "true", "ORT_DISABLE_TELEMETRY": "1"}
-_QUIET |= {"TRANSFORMERS_VERBOSITY": "error", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
-_N_CALIBRATION = 64
+_QUIET = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+_QUIET |= {"TRANSFORMERS_VERBOSITY": "error"}
 
 
 class Run(NamedTuple):
@@ -49,10 +46,10 @@ class Run(NamedTuple):
 class Process:
     """A rival of rivals.py, loaded and waiting."""
 
-    def __init__(self, python: str, *loading: Any) -> None:
+    def __init__(self, *loading: Any) -> None:
         self.pipe, theirs = multiprocessing.Pipe()
         with theirs:
-            command = [python, Path(__file__).with_name("rivals.py"), str(theirs.fileno())]
+            command = [sys.executable, Path(__file__).with_name("rivals.py"), str(theirs.fileno())]
             environment = default_environment() | _QUIET
             subprocess.Popen(command, pass_fds=[theirs.fileno()], env=environment, stdout=2)
         self.pipe.send(loading)
@@ -99,19 +96,15 @@ def compare(states: np.ndarray, exact: np.ndarray) -> tuple[float, float]:
 
 
 def list_rivals(args: argparse.Namespace, is_gpu: bool) -> dict[str, tuple[Any, ...]]:
-    """Give each rival's Python, batch sizes, loader and precision. The first is the reference."""
+    """Give each rival's batch sizes, loader and precision. The first is the reference."""
     dtype, sizes = ("float16", (64, 128, 256, 512)) if is_gpu else ("float32", (8, 16, 32))
     precisions = args.precision or [dtype] + ["int8"] * (not is_gpu)
-    rivals: dict[str, Any] = {"transformers, file order": (sys.executable, (32,), "transformers")}
+    rivals: dict[str, Any] = {"transformers, file order": ((32,), "transformers")}
     if not args.brief:
-        rivals["sentence-transformers, defaults"] = sys.executable, (32,), "torch", "float32"
-        rivals[f"sentence-transformers, {dtype}"] = sys.executable, sizes, "torch", dtype
+        rivals["sentence-transformers, defaults"] = (32,), "sentence_transformers", "float32"
+        rivals[f"sentence-transformers, {dtype}"] = sizes, "sentence_transformers", dtype
     for precision in precisions:
-        if args.peers and precision in ("float32", "int8"):
-            rivals[f"ONNX Runtime, {precision}"] = args.peers, sizes, "onnx", precision
-        if args.peers and precision != "float16":
-            rivals[f"OpenVINO, {precision}"] = args.peers, sizes, "openvino", precision
-        rivals[f"deadpan, {precision}"] = sys.executable, (0,), "deadpan", precision
+        rivals[f"deadpan, {precision}"] = (0,), "deadpan", precision
     return rivals
 
 
@@ -120,18 +113,16 @@ def main(args: argparse.Namespace) -> None:
     config, is_gpu = load_config(checkpoint), device.type == "cuda"
     threads = read_threads(args.file or fetch_file("reddit", "training"), Reading(), "ignored")
     distinct = list(dict.fromkeys(thread.response for thread in threads))
-    calibration, distinct = distinct[:_N_CALIBRATION], distinct[_N_CALIBRATION:]
     texts = distinct[:: max(len(distinct) // args.texts, 1)][: args.texts]
     tokenizer = load_tokenizer(checkpoint, config)
     n_tokens = sum(min(len(tokenizer.wrap(text).ids), tokenizer.max_length) for text in texts)
     width, layers = config.hidden_size, args.layers or config.num_hidden_layers
     token_flop = 2 * layers * count_layer_weights(config)
-    exports = args.exports / f"{checkpoint.revision[-16:]}-{layers}"
-    job = str(checkpoint.folder), layers, str(device), str(exports), calibration
+    job = str(checkpoint.folder), layers, str(device)
     rivals, is_wall = list_rivals(args, is_gpu), not args.processor_time
-    processes = {name: Process(python, job, *how) for name, (python, _, *how) in rivals.items()}
+    processes = {name: Process(job, *how) for name, (_, *how) in rivals.items()}
     tried = {
-        name: [process.run(texts, size, is_wall=is_wall) for size in rivals[name][1]]
+        name: [process.run(texts, size, is_wall=is_wall) for size in rivals[name][0]]
         for name, process in processes.items()
     }
     reference = next(iter(tried))
@@ -171,11 +162,7 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--device", default="auto")
     parser.add_argument("--precision", nargs="+", help="the precisions to time")
-    parser.add_argument("--peers", metavar="PYTHON", help="one that has the other back ends")
-    parser.add_argument(
-        "--exports", type=Path, default=cache_folder() / "exports", help="keeps their models"
-    )
-    parser.add_argument("--brief", action="store_true", help="don't time the rivals on plain torch")
+    parser.add_argument("--brief", action="store_true", help="time only deadpan")
     parser.add_argument(
         "--processor-time", action="store_true", help="for a busy machine; pin the run to one core"
     )

@@ -6,6 +6,8 @@ import io
 import json
 import os
 import random
+import re
+import shlex
 import string
 import subprocess
 import sys
@@ -206,6 +208,18 @@ def run(folder, *command):
     done = subprocess.run(command, cwd=folder, env=environment(), capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout + done.stderr
+
+
+def find_blocks(page, language):
+    """List the examples in a language on a page of the manual."""
+    text = (Path(__file__).parents[1] / page).read_text(encoding="utf-8")
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def list_commands(block):
+    """Give the arguments of each `deadpan` command in an example."""
+    lines = block.replace("\\\n", "").splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("deadpan ")]
 
 
 def read_csv(path):

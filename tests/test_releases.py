@@ -248,6 +248,5 @@ def test_the_params_are_pinned_and_documented():
     for name, params in expected.items():
         assert set(params.split()) <= set(found[name])
     assert list(Study.model_fields) == ["question", "seeds", "params", "variants"]
-    docs = Path(__file__).parents[1] / "docs"
-    manual = "".join((docs / n).read_text(encoding="utf-8") for n in ("params.md", "heads.md"))
+    manual = (Path(__file__).parents[1] / "docs/params.md").read_text(encoding="utf-8")
     assert [name for names in found.values() for name in names if f"{name}`" not in manual] == []

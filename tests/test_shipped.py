@@ -5,18 +5,15 @@ A numbered detector keeps its weights and its threshold, so never change the pro
 
 import hashlib
 import json
-import re
 import shlex
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from deadpan.pipeline import Detector
 from deadpan.pipeline.shipped import SHIPPED
-from helpers import make_threads, succeed, write_posts
+from helpers import find_blocks, list_commands, make_threads, succeed, write_posts
 
-README = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
 POSTS = [
     {"text": "What a great start to the day", "context": ["I got the promotion!"]},
     {"text": "What a great start to the day", "context": ["Flat tyre, and it is pouring."]},
@@ -67,19 +64,24 @@ def test_even_the_older_ones_say_that_they_know_only_english():
 
 def test_the_readmes_examples_work(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    shown = re.findall(r"^\$ deadpan (.+)\n(.+)", README, re.MULTILINE)
-    assert shown
-    for command, start in shown:
-        found, expected = json.loads(succeed(*shlex.split(command))), json.loads(start)
-        assert found == expected | {"probability": pytest.approx(expected["probability"], abs=0.06)}
+    lines = find_blocks("README.md", "console")[0].splitlines()
+    for command, shown in zip(lines[::2], lines[1::2], strict=True):
+        found, expected = json.loads(succeed(*shlex.split(command)[2:])), json.loads(shown)
+        for figure, tolerance in (("probability", 0.06), ("sentiment_score", 0.2)):
+            expected[figure] = pytest.approx(expected[figure], abs=tolerance)
+        assert found == expected
 
-    for name in ("posts.csv", "labelled.csv"):
-        write_posts(tmp_path / name, make_threads(24))
-    commands = re.findall(r"^deadpan (.+?) +#", README, re.MULTILINE)
-    assert commands
-    for command in commands:
-        succeed(*shlex.split(command))
+    write_posts(tmp_path / "labelled.csv", make_threads(24))
+    reviews = (
+        f'"{post["text"]}",2026-03-{7 * n + 2},desk\n' for n, post in enumerate(POSTS[2:], 2)
+    )
+    (tmp_path / "reviews.csv").write_text("".join(["text,date,product\n", *reviews]))
+    for command in list_commands("".join(find_blocks("README.md", "sh"))):
+        succeed(*command)
+    page = (tmp_path / "summary.html").read_text(encoding="utf-8")
+    assert "as meant" in page
+    assert POSTS[3]["text"] in page
 
-    [program] = re.findall(r"```python\n(.*?)```", README, re.DOTALL)
+    [program] = find_blocks("README.md", "python")
     exec(program, names := {})
     assert names["labels"] == ["SARCASM", "NOT_SARCASM"]

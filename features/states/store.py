@@ -2,7 +2,7 @@
 
 A shard is a safetensors file. `keys` names its passages, `sizes` holds each one's number of spans
 and of tokens, and the entries `mean/<layer>` and `tokens/<layer>` hold their rows end to end.
-docs/formats.md has the details.
+An input's key is a hash of its token ids, segments and pooled spans. The device is no part of it.
 """
 
 import json

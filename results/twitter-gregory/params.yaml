@@ -1,4 +1,4 @@
-# The preset gregory in int8, with DistilRoBERTa in the place of XLNet: docs/papers.md lists the departures.
+# The preset gregory in int8, with DistilRoBERTa in the place of XLNet: docs/results.md lists the departures.
 seed: 0
 
 corpus:

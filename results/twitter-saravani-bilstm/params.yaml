@@ -1,4 +1,4 @@
-# The run twitter-saravani without NeXtVLAD: docs/papers.md lists the departures.
+# The run twitter-saravani without NeXtVLAD: docs/results.md lists the departures.
 seed: 0
 
 corpus:

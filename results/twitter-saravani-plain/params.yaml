@@ -1,4 +1,4 @@
-# The run twitter-saravani without NeXtVLAD and the BiLSTM: docs/papers.md lists the departures.
+# The run twitter-saravani without NeXtVLAD and the BiLSTM: docs/results.md lists the departures.
 seed: 0
 
 corpus:

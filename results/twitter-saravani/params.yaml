@@ -1,4 +1,4 @@
-# The preset saravani with tuned layers, cut down for a CPU: docs/papers.md lists the departures.
+# The preset saravani with tuned layers, cut down for a CPU: docs/results.md lists the departures.
 seed: 0
 
 corpus:

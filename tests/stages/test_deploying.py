@@ -6,7 +6,6 @@ import shlex
 import shutil
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 from huggingface_hub import constants
@@ -14,25 +13,19 @@ from huggingface_hub import constants
 from deadpan.pipeline import Detector, __version__
 from deadpan.pipeline.prediction.folder import find_detector, hash_detector, read_detector
 from deadpan.stages.cli import build_parser
-from helpers import environment, make_threads, refuse, run, succeed
+from helpers import environment, find_blocks, list_commands, make_threads, refuse, run, succeed
 from hub import Hub
 
-PAGE = (Path(__file__).parents[2] / "docs" / "deploying.md").read_text(encoding="utf-8")
+PAGE = "docs/deploying.md"
 POSTS = [
     {"text": "Oh great, another meeting.", "context": "See you at seven."},
     {"text": "Thanks, that helped.", "context": ""},
 ]
-
-
-def find_blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
-
-
-EXPORT, DOWNLOAD, WITH_COPY, UPLOAD, BY_NAME, SERVE, CURL, _DOCKER = find_blocks("sh")
+EXPORT, LIGHT, DOWNLOAD, WITH_COPY, UPLOAD, BY_NAME, SERVE, CURL, _DOCKER = find_blocks(PAGE, "sh")
 
 
 def predict(command):
-    rows = succeed(*shlex.split(command)[1:]).splitlines()
+    rows = succeed(*list_commands(command)[0]).splitlines()
     return [json.loads(row)["probability"] for row in rows]
 
 
@@ -82,6 +75,7 @@ def test_a_copy_of_the_encoder_stands_in_for_the_network(hub, expected, monkeypa
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     assert "--encoder NAME DIR" in refuse("predict", "new.csv", "--model", "detector-1")
     assert predict(WITH_COPY) == expected
+    assert predict(LIGHT) == expected
 
 
 def test_a_detector_or_an_export_is_shared_by_name(hub, expected):
@@ -114,7 +108,7 @@ def test_an_export_is_served_without_torch_until_it_is_stopped(home, expected, t
             assert (server.wait(60), server.stderr.read()) == (0, b"")
         finally:
             server.kill()
-    shown = json.loads(find_blocks("json")[0])
+    shown = json.loads(find_blocks(PAGE, "json")[0])
     (row,) = answer["results"]
     assert row["probability"] == pytest.approx(expected.expected[0], abs=1e-3)
     shown["results"][0] |= {key: row[key] for key in ("label", "probability")}
@@ -122,14 +116,14 @@ def test_an_export_is_served_without_torch_until_it_is_stopped(home, expected, t
 
 
 def test_the_dockerfiles_command_is_understood():
-    _, *arguments = json.loads(find_blocks("dockerfile")[0].partition("CMD")[2])
-    assert f"EXPOSE {build_parser(['serve']).parse_args(arguments).port}\n" in PAGE
+    (dockerfile,) = find_blocks(PAGE, "dockerfile")
+    _, *arguments = json.loads(dockerfile.partition("CMD")[2])
+    assert f"EXPOSE {build_parser(['serve']).parse_args(arguments).port}\n" in dockerfile
 
 
 def test_a_column_is_added_to_frames(home, expected, monkeypatch):
     monkeypatch.chdir(home)
-    in_pandas, for_spark, _in_spark = find_blocks("python")
-    exec(in_pandas + for_spark, names := {})
+    exec(find_blocks(PAGE, "python")[0], names := {})
     assert names["frame"].pop("probability").tolist() == expected
     parts = [names["frame"][:1], names["frame"][1:].assign(context=None)]
     assert [part["probability"].item() for part in names["add_probability"](parts)] == expected

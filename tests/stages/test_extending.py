@@ -2,8 +2,6 @@
 
 import contextlib
 import json
-import re
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +10,19 @@ import pytest
 from ruamel.yaml import YAML
 
 from deadpan.pipeline import Detector
-from helpers import deadpan, edit_params, make_threads, read_csv, refuse, run_stages, succeed
+from helpers import (
+    deadpan,
+    edit_params,
+    find_blocks,
+    list_commands,
+    make_threads,
+    read_csv,
+    refuse,
+    run_stages,
+    succeed,
+)
 
-PAGE = (Path(__file__).parents[2] / "docs" / "extending.md").read_text(encoding="utf-8")
-INIT, MODULE, HEAD, PREDICT = re.findall(r"```\w+\n(.*?)```", PAGE, re.DOTALL)
+_TASKS, INIT, MODULE, HEAD, PREDICT = find_blocks("docs/extending.md", r"\w+")
 # The text says nothing of the label here, so only the user's feature can.
 POSTS = pd.DataFrame(
     {
@@ -30,7 +37,7 @@ POSTS = pd.DataFrame(
 
 
 def split(command):
-    return shlex.split(command.replace("\\\n", ""))[1:]
+    return list_commands(command)[0]
 
 
 @pytest.fixture(scope="module")

@@ -1,19 +1,13 @@
 """The examples of docs/tutorial.md, run as they are written."""
 
 import json
-import re
 import shutil
-from pathlib import Path
 
 import pytest
 
-from helpers import deadpan, make_encoder, make_threads, read_csv, run, write_posts
+from helpers import deadpan, find_blocks, make_encoder, make_threads, read_csv, run, write_posts
 
-PAGE = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text(encoding="utf-8")
-
-
-def find_blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
+PAGE = "docs/tutorial.md"
 
 
 @pytest.fixture
@@ -33,7 +27,7 @@ def test_the_tutorial_leads_from_a_file_to_a_detector_that_works_elsewhere(tmp_p
     home.mkdir()
     write_posts(home / "labelled.csv", make_threads(100))
     write_posts(home / "checked.csv", make_threads(20, seed=1))
-    *training, predicting = find_blocks("sh")
+    *training, predicting = find_blocks(PAGE, "sh")
     output = run(home, "bash", "-euc", "".join(training))
     for promised in ("stack", "baseline tfidf", '"sarcasm_recall"', '"sarcasm_precision"'):
         assert promised in output
@@ -43,13 +37,13 @@ def test_the_tutorial_leads_from_a_file_to_a_detector_that_works_elsewhere(tmp_p
     shutil.copytree(home / "detector-1", elsewhere / "detector-1")
     shutil.rmtree(home)
     shutil.rmtree(tmp_path / "cache")
-    (elsewhere / "new.csv").write_text(find_blocks("csv")[1])
+    (elsewhere / "new.csv").write_text(find_blocks(PAGE, "csv")[1])
     run(elsewhere, "bash", "-euc", predicting)
     rows = read_csv(elsewhere / "predictions.csv")
     assert list(rows[0]) == ["id", "label", "probability", "text", "parent", "notes"]
     assert [row["id"] for row in rows] == ["a", "b"]
 
-    [program] = find_blocks("python")
+    [program] = find_blocks(PAGE, "python")
     saving = "import json\nwith open('answers.json', 'w') as file:\n"
     saving += "    json.dump([labels, probabilities.tolist()], file)"
     run(elsewhere, "python", "-c", program + saving)
@@ -58,13 +52,11 @@ def test_the_tutorial_leads_from_a_file_to_a_detector_that_works_elsewhere(tmp_p
     assert probabilities == pytest.approx([float(row["probability"]) for row in rows], abs=1e-5)
 
 
-@pytest.mark.parametrize(("language", "place"), [("csv", 0), ("json", 1)])
-def test_the_tutorials_files_become_the_threads_that_it_shows(
-    language, place, tmp_path, monkeypatch
-):
-    command, *shown = find_blocks("console")[place].splitlines()
+@pytest.mark.parametrize(("page", "language"), [(PAGE, "csv"), ("docs/reading.md", "json")])
+def test_a_file_becomes_the_threads_that_the_manual_shows(page, language, tmp_path, monkeypatch):
+    command, *shown = find_blocks(page, "console")[0].splitlines()
     arguments = command.split()[2:]
-    (tmp_path / arguments[-1]).write_text(find_blocks(language)[0])
+    (tmp_path / arguments[-1]).write_text(find_blocks(page, language)[0])
     monkeypatch.chdir(tmp_path)
     _, out, err = deadpan(*arguments)
     assert (err + out).splitlines() == shown

@@ -1,4 +1,4 @@
-# Gregory et al.'s ensemble. docs/papers.md lists the departures, and docs/params.md every param.
+# Gregory et al.'s ensemble. docs/results.md lists the departures, and docs/params.md every param.
 seed: 0
 
 corpus:

@@ -1,4 +1,4 @@
-# Saravani et al.'s model, which needs a GPU. docs/papers.md lists the departures, and
+# Saravani et al.'s model, which needs a GPU. docs/results.md lists the departures, and
 # docs/params.md every param.
 seed: 0
 

@@ -1,4 +1,7 @@
-"""Trainable changes to an encoder's layers. The pretrained weights stay apart, and frozen."""
+"""Trainable changes to an encoder's layers. The pretrained weights stay apart, and frozen.
+
+PEFT wraps transformers' modules, and these layers run without those and without padding.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace

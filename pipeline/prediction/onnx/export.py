@@ -75,7 +75,7 @@ It needs neither torch nor the network. Install `requirements.txt`, and then dea
     deadpan predict FILE --model FOLDER
     deadpan serve --model FOLDER
 
-To run `model.onnx` from another language, see docs/exporting.md in deadpan.
+To run `model.onnx` from another language, see docs/deploying.md in deadpan.
 
 On {n_posts} sample posts its probabilities differ from the original's in float32 by {mean:.2g} on
 average, and by {largest:.2g} at most. The encoder's weights keep their own licence.

@@ -363,8 +363,8 @@ def test_a_label_beside_a_wrapped_post_is_its_own(read):
     assert (thread.id, thread.response, thread.label) == ("5", A, True)
 
 
-def test_the_manual_has_a_line_for_every_export(request):
+def test_the_manual_names_every_site_format(request):
     manual = (request.config.rootpath / "docs" / "reading.md").read_text("utf-8")
-    assert [
-        site_format.name for site_format in SITE_FORMATS if f"| {site_format.name} |" not in manual
-    ] == []
+    words = " ".join(manual.partition("## Site formats")[2].split())
+    names = [site_format.name for site_format in SITE_FORMATS]
+    assert [name for name in names if f" {name};" not in words and f" {name}." not in words] == []

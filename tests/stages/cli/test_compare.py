@@ -1,6 +1,5 @@
 import json
 import os
-import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -44,10 +43,7 @@ def store(name, train, test=None, **corpus):
 def test_two_stored_runs_give_the_paired_difference_that_the_docs_quote(monkeypatch):
     monkeypatch.setenv("DEADPAN_CORPUS_DIR", CORPORA)
     printed = succeed("compare", *(ROOT / f"results/twitter-{n}" for n in ("default", "best")))
-    (interval,) = re.findall(r"−0\.003 \((.+)\)", printed)
-    docs = " ".join((ROOT / "docs/results.md").read_text(encoding="utf-8").split())
-    assert f"the paired interval of their difference is {interval}" in docs
-    assert printed in (ROOT / "docs/comparing.md").read_text(encoding="utf-8")
+    assert printed in (ROOT / "docs/studies.md").read_text(encoding="utf-8")
 
 
 def test_a_workspace_a_folder_saved_from_it_and_an_outside_file(workspace):

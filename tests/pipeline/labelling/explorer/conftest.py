@@ -7,7 +7,10 @@ import pytest
 
 @pytest.fixture(scope="module")
 def browser(request, tmp_path_factory):
-    """Chromium, or with DEADPAN_TEST_BROWSER=firefox an installed Firefox. See docs/explorer.md."""
+    """Chromium, or with DEADPAN_TEST_BROWSER=firefox an installed Firefox.
+
+    Playwright 1.64 can drive Firefox 153, and Playwright 1.66 can't.
+    """
     if os.environ.get("DEADPAN_TEST_BROWSER") != "firefox":
         yield request.getfixturevalue("browser")
         return

@@ -13,7 +13,7 @@ from deadpan.pipeline import Detector
 from deadpan.pipeline.prediction.onnx.encoder_layers import LayerWriter
 from deadpan.pipeline.prediction.onnx.graph import FLOAT, Graph
 from deadpan.pipeline.prediction.predictor import Predictor
-from helpers import make_threads, succeed
+from helpers import find_blocks, make_threads, succeed
 
 THREADS = make_threads(30, seed=1)
 SHORT = [{"text": t.response, "context": t.context} for t in THREADS]
@@ -116,9 +116,8 @@ def test_the_tokenizer_and_the_model_suffice_without_deadpan(large, exports, sid
     np.testing.assert_allclose(found, wanted.probabilities, atol=1e-4)
 
 
-def test_the_manuals_example_gives_the_originals_verdict(large, exports, request, monkeypatch):
-    page = (request.config.rootpath / "docs/exporting.md").read_text(encoding="utf-8")
-    example, names = page.split("```python")[1].split("```")[0], {}
+def test_the_manuals_example_gives_the_originals_verdict(large, exports, monkeypatch):
+    example, names = find_blocks("docs/deploying.md", "python")[-1], {}
     monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
     exec(example.replace("exported/", f"{exports['float32'].as_posix()}/"), names)
     detector, posts = Detector.load(large), [{"text": "Oh great.", "context": "See you at seven."}]
