@@ -3,7 +3,6 @@
 import contextlib
 import json
 import re
-from itertools import pairwise
 from pathlib import Path
 
 import pandas as pd
@@ -72,7 +71,7 @@ def test_the_example_of_parts_is_valid():
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
-    """A workspace of the preset `fast` with a tiny encoder, whose detector stands in for `small`."""
+    """A workspace of the preset `fast` with a tiny encoder. Its detector stands in for small."""
     root = tmp_path_factory.mktemp("manual")
     with pytest.MonkeyPatch.context() as patch, Hub(root / "hf", patch) as hub:
         patch.setenv("DEADPAN_CACHE", str(root / "cache"))
@@ -87,9 +86,10 @@ def home(tmp_path_factory):
             yield root / "work"
 
 
-def run_examples(page, **stand_ins):
-    for command in list_commands("".join(find_blocks(f"docs/{page}.md", "sh"))):
-        succeed(*(stand_ins.get(before, word) for before, word in pairwise(["", *command])))
+def run_examples(page, url=""):
+    script = "".join(find_blocks(f"docs/{page}.md", "sh"))
+    for command in list_commands(script.replace("http://localhost:8080/v1", url)):
+        succeed(*command)
 
 
 @pytest.fixture
@@ -121,12 +121,13 @@ def test_adapting_to_labels_and_to_a_teachers_grades():
         server.answer = lambda request: request.reply(
             complete("9" if set(SARCASTIC) & set(request.post.split()) else "0")
         )
-        run_examples("adapting", **{"--url": server.url})
+        run_examples("adapting", server.url)
     assert "MODEL" in Path("mine/README.md").read_text("utf-8")
 
 
 @pytest.mark.usefixtures("_files")
 def test_a_round_of_labelling(monkeypatch):
+    # Laying out maps is slow, and has its own tests.
     monkeypatch.setattr("deadpan.pipeline.labelling.explorer.maps._MIN_POSTS", 1000)
     for command in list_commands("".join(find_blocks("docs/explorer.md", "sh"))):
         succeed(*command, *["--word-seconds", "0"] * (command[0] == "explore"))

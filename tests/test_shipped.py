@@ -72,9 +72,7 @@ def test_the_readmes_examples_work(tmp_path, monkeypatch):
         assert found == expected
 
     write_posts(tmp_path / "labelled.csv", make_threads(24))
-    reviews = (
-        f'"{post["text"]}",2026-03-{7 * n + 2},desk\n' for n, post in enumerate(POSTS[2:], 2)
-    )
+    reviews = (f'"{POSTS[n]["text"]}",2026-03-{7 * n},desk\n' for n in (2, 3))
     (tmp_path / "reviews.csv").write_text("".join(["text,date,product\n", *reviews]))
     for command in list_commands("".join(find_blocks("README.md", "sh"))):
         succeed(*command)
