@@ -47,7 +47,9 @@ def score_unseen(predictors: Mapping[str, Predictor]) -> list[Line]:
     """Give a line for each corpus and detector, and one for the detector's mean."""
     figures: dict[str, dict[str, Line]] = {name: {} for name in predictors}
     for corpus, limit in MOST_ROWS.items():
-        rows = sample_threads(CORPORA[corpus].read().test, limit, is_even=True)
+        # Few of GitHub's comments are ironic, so that sample takes as many as it can.
+        is_even = corpus == "github-comments"
+        rows = sample_threads(CORPORA[corpus].read().test, limit, is_even=is_even)
         learned = np.any([find_learned(p.manifest, rows) for p in predictors.values()], axis=0)
         rows = list(compress(rows, ~learned))
         labels = np.array([row.label for row in rows])
