@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 SARCASM, NOT_SARCASM = "SARCASM", "NOT_SARCASM"
+SENTIMENTS = ("negative", "neutral", "positive")
 TaskName = Literal["binary", "multiclass", "multilabel"]
 Label = bool | str | tuple[str, ...]
 """For those tasks: True for sarcasm, the name of a class, or the sorted names of any number."""

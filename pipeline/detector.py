@@ -120,16 +120,25 @@ class Detector:
         return list(self._predictor.manifest.task.classes)
 
     def predict_rows(
-        self, posts: Any, *, words: bool = False, sentences: bool = False, explain: bool = False
+        self,
+        posts: Any,
+        *,
+        words: bool = False,
+        sentences: bool = False,
+        sentiment: bool = False,
+        explain: bool = False,
     ) -> list[dict[str, Any]]:
         """Return, for each post, the row that `deadpan predict` writes with these flags.
 
         It holds `id`, `label`, `probability`, the post's own columns and `notes`. Null is None.
         """
+        if sentiment:
+            self._predictor.manifest.require_sentiment()
+        extras = {"words": words, "sentences": sentences, "sentiment": sentiment}
         reading = Reading(id_column="", feature_column=self._predictor.manifest.feature_columns)
         given = list(read_object_rows(posts, reading, "ignored"))
         columns = dict.fromkeys(name for row in given for name in row.fields if name != "id")
-        added = list_added_fields(self._predictor.manifest.task, words=words, sentences=sentences)
+        added = list_added_fields(self._predictor.manifest.task, **extras)
         names = rename_columns(list(columns), added)
         chunks = list(split_chunks(given, THREADS_AT_ONCE))
         threads = [[_restore_id(row) for row in chunk] for chunk in chunks]
@@ -137,8 +146,7 @@ class Detector:
         rows = []
         for chunk, asked, predictions in zip(chunks, threads, predicted, strict=True):
             own = [pick_columns(row.fields, names) for row in chunk]
-            extras = {"words": words, "sentences": sentences, "explain": explain}
-            rows += make_rows(self._predictor, asked, predictions, own, **extras)
+            rows += make_rows(self._predictor, asked, predictions, own, explain=explain, **extras)
         warn_of_notes(Counter(note for row in rows for note in row["notes"]), len(rows))
         return rows
 

@@ -118,6 +118,14 @@ class EvaluateParams(Settings):
     resamples: PositiveInt = 2000
 
 
+class SentimentParams(Settings):
+    """How many posts teach the sentiment, and how much praise its correction may turn negative."""
+
+    tweets: int = Field(default=3000, ge=100)
+    comments: int = Field(default=3000, ge=100)
+    turned_at_most: float = Field(default=0.07, gt=0, le=1)
+
+
 class Params(Settings):
     """The whole file. Heads are validated apart, since that imports their libraries."""
 
@@ -132,6 +140,7 @@ class Params(Settings):
     stack: StackParams = StackParams()
     evaluate: EvaluateParams = EvaluateParams()
     predict: PredictParams = Field(default=PredictParams(), validate_default=True)
+    sentiment: SentimentParams | None = None
     compute: Compute = Compute()
 
     @model_validator(mode="before")
@@ -166,6 +175,16 @@ class Params(Settings):
             sections += [("corpus.", part), ("corpus.reading.", part.reading)]
         for prefix, section in sections:
             Task(self.corpus.task).refuse(section.model_dump(exclude_defaults=True), prefix)
+        return self
+
+    @model_validator(mode="after")
+    def _suit_sentiment(self) -> Self:
+        is_sarcasm = Task(self.corpus.task, self.corpus.label_names).is_sarcasm
+        has_columns = any(part.reading.feature_column for part in self.corpus.list_parts().values())
+        if self.sentiment and (has_columns or not is_sarcasm):
+            raise ValueError(
+                "sentiment needs a detector of sarcasm that reads no feature column. Remove it."
+            )
         return self
 
 
@@ -212,6 +231,7 @@ def drop_parts(values: Any) -> None:
         del values["corpus"]["holdout"]
         values["corpus"].pop("distil", None)
         values["split"].pop("by", None)
+        values.pop("sentiment", None)
 
 
 def drop_context(values: Any) -> bool:

@@ -21,6 +21,7 @@ from ..pipeline.prediction.folder import write_detector
 from ..pipeline.training.bundling import assemble_detector, note_inherited
 from ..pipeline.training.evaluation import Evaluation, group_test_rows, make_evaluation, score_stack
 from ..pipeline.training.head import FittedHead
+from ..pipeline.training.sentiment import add_sentiment
 from ..pipeline.training.stacking import Stacked
 from .workspace import layout
 from .workspace.loading import (
@@ -57,7 +58,7 @@ def run(params: Params) -> None:
     rows, labels = evaluation.choose_plotted()
     write_plots(labels, decisions[rows], stack[rows], learned, evaluation.task)
     detector = assemble_detector(fitted, stacker, training_data.corpus, metrics, about, params)
-    write_detector(layout.DETECTOR, detector)
+    write_detector(layout.DETECTOR, add_sentiment(detector, params))
     natural, probes = Corpus.load(layout.NATURAL).own(), read_json(layout.PROBES)
     survey = known.recall("survey", lambda: survey_corpus(natural, features, evaluation))
     raw = load_raw_rows(corpus)

@@ -41,6 +41,7 @@ READS = {
         "stack",
         "evaluate",
         "predict",
+        "sentiment",
         "seed",
     ],
 }

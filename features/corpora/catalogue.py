@@ -5,15 +5,20 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..tasks import BINARY, Task
+from ..threads import SENTIMENTS
 from .corpus import Corpus
 from .sources.bundled import read_contrast, read_fairness, read_genres, read_sample
 from .sources.figlang import read_figlang
-from .sources.forums import read_goemotions, read_labelled_github, read_sarc
+from .sources.forums import (
+    read_comment_sentiments,
+    read_goemotions,
+    read_labelled_github,
+    read_sarc,
+)
 from .sources.graded import read_graded, read_sincere_sentences
 from .sources.lewidi import OTHER_LANGUAGES, read_csc, read_multipico
 from .sources.tweets import (
     IRONIES,
-    SENTIMENTS,
     read_ironies,
     read_isarcasmeval,
     read_tweet_sentiments,
@@ -123,6 +128,14 @@ CORPORA = {
         "CC BY 4.0",
         "The comments from GoEmotions' training file are model-labelled.",
         has_context=False,
+    ),
+    "goemotions-sentiment": Entry(
+        read_comment_sentiments,
+        "Demszky et al., ACL 2020",
+        "CC BY 4.0",
+        "GoEmotions' emotions are grouped as its authors do, and mixed comments are left out.",
+        has_context=False,
+        task=Task("multiclass", SENTIMENTS),
     ),
     "wikitalk": Entry(
         partial(read_graded, "wikitalk"),

@@ -36,6 +36,7 @@ NamedCorpus = Literal[
     "reddit-turns",
     "twitter-turns",
     "goemotions-graded",
+    "goemotions-sentiment",
     "wikitalk",
     "wikitalk-long",
     "sarc",

@@ -17,6 +17,12 @@ from ..metrics.wording import (
 from .manifest import Manifest
 
 _SHARES = (0.05, 0.2, 0.5)
+_SENTIMENT_MEASURES = {
+    "three_classes": "Accuracy of three classes",
+    "accuracy": "Accuracy of the sign",
+    "roc_auc": "ROC AUC",
+    "turned": "Positive posts turned negative",
+}
 _LIMITS = """\
 - It has learned its training labels, faults included, and will do worse on other kinds of post.
 - Its probabilities suit the training rows' weighted shares of the labels. Where a label is rarer,
@@ -74,6 +80,36 @@ def write_card(
         _LIMITS,
     ]
     return "\n".join(lines)
+
+
+def describe_sentiment(
+    power: float,
+    sources: Mapping[str, tuple[str, str]],
+    scores: Mapping[str, Mapping[str, float]],
+    n_sarcastic: int,
+    as_said: float,
+    as_meant: float,
+) -> str:
+    """Write the section on sentiment, from each corpus's credit, licence and scores."""
+    header = ["Corpus", "Credit", "Licence", "Rows", *_SENTIMENT_MEASURES.values()]
+    rows = [
+        [
+            _quote(name),
+            *sources[name],
+            str(s["rows"]),
+            *(f"{s[m]:.3f}" for m in _SENTIMENT_MEASURES),
+        ]
+        for name, s in scores.items()
+    ]
+    return (
+        "## Sentiment\n\n`--sentiment` adds what a linear model reads in the same pass. To give "
+        "what is meant, a share of the chance of positive moves to negative: the probability of "
+        f"sarcasm to the power of {power:g}. These scores are cross-validated, and of the "
+        "sentiment as meant. The last three leave out neutral posts, and go by `sentiment_score`."
+        f"\n\n{_tabulate([header, *rows])}\n"
+        f"Of the {n_sarcastic} sarcastic tweets in iSarcasmEval's test set, {as_said:.0%} are "
+        f"positive as said, and {as_meant:.0%} as meant.\n"
+    )
 
 
 def _list_conventions(manifest: Manifest) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +12,18 @@ from ...features.threads import Thread
 from ..params import MOST_SENTENCES, MOST_WORDS
 from .manifest import Manifest
 from .predictions import SENTENCE_FIELDS, Predictions
+from .sentiment import pool_sentences
 
 _SENTENCES_AT_ONCE = 512
+
+
+class _Answer(NamedTuple):
+    """What the detector says of one sentence."""
+
+    unadapted: float
+    probability: float
+    notes: tuple[str, ...]
+    literal: np.ndarray | None
 
 
 def add_sentences(
@@ -37,18 +48,20 @@ def add_sentences(
     }
     answers = _predict_each([s for found in asked.values() for s in found.values()], predict)
     wholes, lifts, table = _sum_unadapted(predictions), np.zeros(len(threads)), []
+    literal = None if predictions.literal is None else predictions.literal.copy()
     for row, found in asked.items():
-        predicted = {span: answers[s] for span, s in found.items() if "empty" not in answers[s][2]}
-        table += [(row, *span, probability) for span, (_, probability, _) in predicted.items()]
+        predicted = {at: answers[s] for at, s in found.items() if "empty" not in answers[s].notes}
+        table += [(row, *span, each.probability) for span, each in predicted.items()]
         if rule and is_long[row] and predicted:
-            lifts[row] = rule.lift(
-                wholes[row], np.array([odds for odds, _, _ in predicted.values()])
-            )
-            is_cut[row] = any("cut" in notes for _, _, notes in predicted.values())
+            lifts[row] = rule.lift(wholes[row], np.array([a.unadapted for a in predicted.values()]))
+            is_cut[row] = any("cut" in each.notes for each in predicted.values())
             is_cut[row] |= len(_read_own(threads[row])) > MAX_LETTERS
+            if literal is not None:
+                literal[row] = pool_sentences(np.array([a.literal for a in predicted.values()]))
     columns = map(np.array, zip(*table, strict=True))
     predictions = replace(
         predictions,
+        literal=literal,
         noted=predictions.noted | {"cut": is_cut},
         sentence_table=dict(zip(("row", *SENTENCE_FIELDS), columns, strict=bool(table))),
     )
@@ -71,12 +84,13 @@ def _isolate(thread: Thread, sentence: Sentence, n_sentences: int) -> Thread:
 
 def _predict_each(
     sentences: Sequence[Thread], predict: Callable[[Sequence[Thread]], Predictions]
-) -> dict[Thread, tuple[float, float, tuple[str, ...]]]:
-    """Give each distinct sentence's log-odds before any adaptation, probability and notes."""
+) -> dict[Thread, _Answer]:
+    """Predict for each distinct sentence."""
     distinct, answers = list(dict.fromkeys(sentences)), {}
     for start in range(0, len(distinct), _SENTENCES_AT_ONCE):
         found = predict(chunk := distinct[start : start + _SENTENCES_AT_ONCE])
-        results = zip(_sum_unadapted(found), found.probabilities, found.notes, strict=True)
+        literal = [None] * len(chunk) if found.literal is None else found.literal
+        results = map(_Answer, _sum_unadapted(found), found.probabilities, found.notes, literal)
         answers.update(zip(chunk, results, strict=True))
     return answers
 

@@ -18,6 +18,7 @@ from ...features.threads import TaskName, Thread
 from ..fingerprints import is_own_kind
 from ..heads.stacker import Stacker
 from ..params import PredictParams
+from .sentiment import SentimentModel
 
 FORMAT, FORMAT_VERSION = "deadpan-detector", 4
 Precision = Literal["float32", "float16", "bfloat16", "int8"]
@@ -74,6 +75,7 @@ class Manifest(Settings):
     heads: dict[Name, dict[str, Any]] = Field(min_length=1)
     stacker: Stacker
     adaptation: Adaptation | None = None
+    sentiment: SentimentModel | None = None
     scores: dict[str, Any] | None = None
     """The stack's cross-validated scores, where they are known."""
     judging: PredictParams
@@ -123,6 +125,20 @@ class Manifest(Settings):
         """A head without the param `features` is taken to read them."""
         is_in_head = any(head.get("features", True) for head in self.heads.values())
         return self.stacker.weighs_features or is_in_head or bool(self.own_features)
+
+    @property
+    def reads_vectors(self) -> bool:
+        """Whether a prediction needs more of the layers than the heads' probabilities."""
+        return bool(self.adaptation or self.sentiment)
+
+    def require_sentiment(self) -> SentimentModel:
+        """Refuse to give a sentiment without one."""
+        if self.sentiment is None:
+            raise DeadpanError(
+                "this detector was trained without sentiment.\nUse the newest small or large, or "
+                "add the section `sentiment` to its params and train it again."
+            )
+        return self.sentiment
 
     def pick_features(self, computed: np.ndarray) -> np.ndarray:
         """Take the heads' `features` from (rows, computed features)."""

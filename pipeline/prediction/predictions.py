@@ -15,6 +15,7 @@ from ...features.text.markup import remove_markup
 from ...features.text.own_words import find_own_words
 from ...features.threads import TaskName, Thread
 from ..metrics.odds import expit, settle
+from .sentiment import SentimentModel, correct, decide_sentiments, score_sentiments
 
 MEANINGS = {
     "empty": "without text, so without a verdict",
@@ -82,6 +83,8 @@ class Predictions:
     """The `SENTENCE_FIELDS` of every sentence that was judged, and its thread's `row`."""
     task: TaskName = "binary"
     """Unless it is binary, the figures are (threads, classes)."""
+    literal: np.ndarray | None = None
+    """The sentiment of each thread's words, if the detector has one: (threads, 3)."""
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -125,6 +128,12 @@ class Predictions:
             for row, *values in zip(*columns, strict=True):
                 found[row].append(dict(zip(SENTENCE_FIELDS, values, strict=True)))
         return [each if usable else [] for each, usable in zip(found, self.is_usable, strict=True)]
+
+    def read_sentiments(self, model: SentimentModel) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Give each thread's class as said and as meant, from 0 to 2, and its score as meant."""
+        assert self.literal is not None
+        meant = correct(self.literal, self.probabilities, model.power)
+        return decide_sentiments(self.literal), decide_sentiments(meant), score_sentiments(meant)
 
     def add_contribution(self, name: str, contribution: np.ndarray) -> Self:
         """Add to the log-odds."""

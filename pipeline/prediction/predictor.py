@@ -137,7 +137,7 @@ class Predictor:
             framed,
             self.manifest.pick_features(features),
             responses,
-            with_vectors=with_vectors or bool(self.manifest.adaptation),
+            with_vectors=with_vectors or self.manifest.reads_vectors,
         )
         return replace(self._decide(outputs, features, with_vectors=with_vectors), noted=noted)
 
@@ -156,7 +156,7 @@ class Predictor:
             self.manifest.pick_features(features),
             responses,
             places,
-            with_vectors=with_vectors or bool(self.manifest.adaptation),
+            with_vectors=with_vectors or self.manifest.reads_vectors,
         )
         return self._decide(outputs, features, with_vectors=with_vectors)
 
@@ -166,9 +166,10 @@ class Predictor:
         if adaptation := self.manifest.adaptation:
             assert vectors is not None
             contributions["adaptation"] = vectors @ np.array(adaptation.weights) + adaptation.bias
-        threshold = self.manifest.stacker.threshold
-        vectors = vectors if with_vectors else None
-        return Predictions(contributions, threshold, heads, vectors, task=self.manifest.task_name)
+        model, task = self.manifest.sentiment, self.manifest.task_name
+        literal = model.read(vectors) if model and vectors is not None else None
+        threshold, vectors = self.manifest.stacker.threshold, vectors if with_vectors else None
+        return Predictions(contributions, threshold, heads, vectors, task=task, literal=literal)
 
     def resolve_states(self) -> dict[str, StateSet]:
         """Give each state set as it is computed on this machine."""

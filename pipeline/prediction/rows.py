@@ -7,7 +7,7 @@ from typing import Any, Literal, NotRequired, cast
 from typing_extensions import TypedDict
 
 from ...features.tasks import Task
-from ...features.threads import Thread, name_label
+from ...features.threads import SENTIMENTS, Thread, name_label
 from ..metrics.odds import take_top
 from .predictions import Predictions
 from .predictor import Predictor
@@ -15,6 +15,8 @@ from .word_weights import WordWeights, weigh_words
 
 VERDICT_FIELDS = ("id", "label", "probability")
 """These come before the user's own columns, and the other fields after them."""
+SENTIMENT_FIELDS = ("sentiment", "literal_sentiment", "sentiment_score")
+_Sentiment = Literal["negative", "neutral", "positive"]
 
 
 class Sentence(TypedDict):
@@ -32,6 +34,9 @@ class PredictionRow(TypedDict):
     label: str | list[str] | None
     probability: float | None
     probabilities: NotRequired[dict[str, float | None]]
+    sentiment: NotRequired[_Sentiment | None]
+    literal_sentiment: NotRequired[_Sentiment | None]
+    sentiment_score: NotRequired[float | None]
     probability_without_context: NotRequired[float | None]
     words: NotRequired[list[tuple[str, float]]]
     sentences: NotRequired[list[Sentence]]
@@ -47,6 +52,7 @@ def make_rows(
     *,
     words: bool = False,
     sentences: bool = False,
+    sentiment: bool = False,
     explain: bool = False,
 ) -> Iterator[PredictionRow]:
     """Yield each thread's row, with its own `columns`. Words are weighed as rows are taken."""
@@ -55,6 +61,7 @@ def make_rows(
     top = take_top(probabilities, probabilities)
     contributions = {n: take_top(probabilities, c) for n, c in predictions.contributions.items()}
     notes, found = predictions.notes, predictions.sentences
+    sentiments = _describe_sentiments(predictor, predictions) if sentiment else []
     weighed = weigh_words(predictor, compress(threads, is_usable))
     for n, thread in enumerate(threads):
         row: dict[str, Any] = {
@@ -66,6 +73,8 @@ def make_rows(
         if not task.is_binary:
             pairs = zip(task.classes, probabilities[n].tolist(), strict=True)
             row["probabilities"] = {name: each if is_usable[n] else None for name, each in pairs}
+        if sentiment:
+            row |= sentiments[n] if is_usable[n] else dict.fromkeys(SENTIMENT_FIELDS)
         if words:
             row |= _describe_words(next(weighed) if is_usable[n] else None)
         if sentences:
@@ -79,6 +88,15 @@ def make_rows(
         yield cast(PredictionRow, row)
 
 
+def _describe_sentiments(predictor: Predictor, predictions: Predictions) -> list[dict[str, Any]]:
+    columns = predictions.read_sentiments(predictor.manifest.require_sentiment())
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    return [
+        dict(zip(SENTIMENT_FIELDS, (SENTIMENTS[meant], SENTIMENTS[said], score), strict=True))
+        for said, meant, score in rows
+    ]
+
+
 def _describe_words(words: WordWeights | None) -> dict[str, Any]:
     if words is None:
         return {"probability_without_context": None, "words": []}
@@ -88,10 +106,13 @@ def _describe_words(words: WordWeights | None) -> dict[str, Any]:
     }
 
 
-def list_added_fields(task: Task, *, words: bool, sentences: bool) -> tuple[str, ...]:
+def list_added_fields(
+    task: Task, *, words: bool, sentences: bool, sentiment: bool
+) -> tuple[str, ...]:
     """Name the fields that follow the user's own columns, but for the explanation."""
     return (
         *(() if task.is_binary else (f"probabilities:{name}" for name in task.classes)),
+        *SENTIMENT_FIELDS * sentiment,
         *("probability_without_context", "words") * words,
         *("sentences",) * sentences,
         "notes",

@@ -42,7 +42,7 @@ def distil(folds: Folds, corpus: Corpus, params: Params) -> Folds:
 
 
 def predict_from_store(
-    predictor: Predictor, rows: Sequence[Thread], compute: Compute
+    predictor: Predictor, rows: Sequence[Thread], compute: Compute, *, with_vectors: bool = False
 ) -> Predictions:
     """Encode only what the store lacks. Neither marks nor a long post's sentences count."""
     styled, features = predictor.clean(rows)
@@ -54,4 +54,6 @@ def predict_from_store(
             states[key] = opened.enter_context(open_states(path))
         places = find_places(next(iter(states.values())), corpus)
         responses = [row.response for row in styled]
-        return predictor.predict_states(states, features, responses, places)
+        return predictor.predict_states(
+            states, features, responses, places, with_vectors=with_vectors
+        )

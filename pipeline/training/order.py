@@ -1,4 +1,4 @@
-"""The order of training: clean, split, features, states, heads, stack, evaluate, export.
+"""The order of training: clean, split, features, states, heads, stack, evaluate, sentiment.
 
 `Detector.fit` and the studies run it from here. In a workspace each step is a stage, which loads
 what the step takes and saves what it gives.
@@ -24,6 +24,7 @@ from .data import TrainingData, handcraft, list_labels
 from .distilling import distil
 from .evaluation import make_evaluation, score_stack
 from .head import FittedHead, check_heads, fit_head
+from .sentiment import add_sentiment
 from .splits.assignment import assign_folds, assign_roles
 from .splits.mixing import list_grades
 from .stacking import stack_heads
@@ -54,7 +55,8 @@ def train(raw: Corpus, about: Mapping[str, Any], params: Params, scratch: Path) 
     if added := about["note"].removeprefix(given).strip():
         log.warning(added)
     metrics = score_stack(stacked, training_data, evaluation, about)
-    return assemble_detector(heads, stacked.stacker, training_data.corpus, metrics, about, params)
+    made = assemble_detector(heads, stacked.stacker, training_data.corpus, metrics, about, params)
+    return add_sentiment(made, params)
 
 
 def prepare(

@@ -146,7 +146,9 @@ def _read_posts(
         found = answers.finish()
     else:
         chunks = predict_chunks(args, read_rows(source, wanted), n_rows, obeys_marks=True)
-        found = gather_answers((each for _, each in chunks), manifest.stacker.threshold)
+        found = gather_answers(
+            (each for _, each in chunks), manifest.stacker.threshold, manifest.sentiment
+        )
     return {name: reader.as_groups() for name, reader in groups.items()}, periods, found
 
 

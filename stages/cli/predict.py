@@ -64,6 +64,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--sentences", action="store_true", help="add each sentence's start, end and probability"
     )
+    parser.add_argument(
+        "--sentiment", action="store_true", help="add the sentiment, as said and as meant"
+    )
     add_threshold_flag(parser)
     add_detector_flags(parser)
     add_bulk_flags(parser, "write numbered files here; run it again to go on after a kill")
@@ -74,6 +77,8 @@ def run(args: Namespace) -> None:
     """Predict for one post, a file or standard input."""
     _check(args)
     reading, manifest = prepare_reading(args)
+    if args.sentiment:
+        manifest.require_sentiment()
     content_hash = hash_detector(find_folder(args))
     if args.text is not None:
         fields = {"text": args.text, "context": args.context or []}
@@ -113,13 +118,15 @@ def _predict(args: Namespace, task: Task, read: Callable[[], Iterable[Row]]) -> 
     # Imported only now, so that a bad file is refused before the detector's code has loaded.
     from ...pipeline.prediction.rows import VERDICT_FIELDS, list_added_fields, rename_columns
 
-    is_plain = not (args.output or args.output_format or args.sentences)
+    is_plain = not (args.output or args.output_format or args.sentences or args.sentiment)
     if args.words and is_plain and sys.stdout.isatty():
         rows = list(read())
         predicted = chain.from_iterable(predict_rows(args, rows, n_rows, {}))
         _print_words((row.thread for row in rows), predicted)
         return n_rows
-    added = list_added_fields(task, words=args.words, sentences=args.sentences)
+    added = list_added_fields(
+        task, words=args.words, sentences=args.sentences, sentiment=args.sentiment
+    )
     names = rename_columns([name for name in columns if name != "id" or not id_is_ours], added)
     extension = choose_format(args.output, args.output_format)
     if extension in DELIMITERS:

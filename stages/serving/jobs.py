@@ -34,6 +34,8 @@ class Job:
     def read(cls, question: Question, manifest: Manifest) -> Self:
         """Refuse here what the detector would, so that it costs no batch a second run."""
         manifest.task.refuse(["sentences"] * question.sentences)
+        if question.sentiment:
+            manifest.require_sentiment()
         threads = [_read_post(post, n, manifest) for n, post in enumerate(question.posts, 1)]
         if manifest.own_features:
             compute_own_features(threads, manifest.own_features)
@@ -45,9 +47,9 @@ class Job:
         return max(sum(map(self.estimate_work, self.threads)), 1)
 
     @property
-    def kind(self) -> tuple[bool, bool]:
+    def kind(self) -> tuple[bool, bool, bool]:
         """Jobs of one kind can be run together."""
-        return self.question.words, self.question.sentences
+        return self.question.words, self.question.sentences, self.question.sentiment
 
     def estimate_work(self, thread: Thread) -> int:
         """Count a post again for its sentences, and for each word that is left out in turn."""
@@ -106,16 +108,15 @@ def predict_jobs(predictor: Predictor, jobs: Sequence[Job]) -> list[Rows]:
 
 
 def _make_rows(predictor: Predictor, jobs: Sequence[Job]) -> Iterator[PredictionRow]:
-    words, sentences = jobs[0].kind
+    words, sentences, sentiment = jobs[0].kind
+    extras = {"words": words, "sentences": sentences, "sentiment": sentiment, "explain": True}
     threads = (thread for job in jobs for thread in job.threads)
     posts = (post for job in jobs for post in job.question.posts)
     columns = (post.model_dump(exclude={"id"}, exclude_unset=True) for post in posts)
     for chunk in split_by_size(threads, jobs[0].estimate_work, THREADS_AT_ONCE):
         (predictions,) = predictor.predict([chunk], with_sentences=sentences, obeys_marks=True)
         own = list(islice(columns, len(chunk)))
-        yield from make_rows(
-            predictor, chunk, predictions, own, words=words, sentences=sentences, explain=True
-        )
+        yield from make_rows(predictor, chunk, predictions, own, **extras)
 
 
 def make_warm_up(manifest: Manifest) -> Job:

@@ -50,6 +50,7 @@ class Question(_Strict):
     posts: list[_PostOrText] = Field(max_length=MAX_POSTS, fail_fast=True)
     explain: bool = Field(default=False, description="Add each head's and feature's share.")
     sentences: bool = Field(default=False, description="Add each sentence's place and probability.")
+    sentiment: bool = Field(default=False, description="Add the sentiment, as said and as meant.")
     words: bool = Field(
         default=False,
         description=f"Add each word's weight, for at most {MAX_POSTS_WITH_WORDS} posts.",

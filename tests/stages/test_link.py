@@ -64,8 +64,8 @@ def test_an_edit_to_deadpan_reruns_the_stages_that_use_it(folder, tmp_path, monk
         "pipeline/heads/nn/neural.py": {"head/mix"},
         "pipeline/training/stacking.py": {"stack", "evaluate"},
         "pipeline/analysis/report/data/page.html": {"evaluate"},
-        # Splitting asks a detector for its probabilities, where a part is distilled.
-        "features/encoding/forward/packed.py": {"extract/tiny", "split"},
+        # Splitting runs a detector where a part is distilled, and so does fitting a sentiment.
+        "features/encoding/forward/packed.py": {"extract/tiny", "split", "evaluate"},
         "pipeline/data/presets/fast.yaml": set(),
         "features/__init__.py": everything,
     }.items():

@@ -4,6 +4,7 @@ import csv
 import re
 import zlib
 from collections.abc import Iterable
+from dataclasses import replace
 
 from ...threads import Thread
 from ..corpus import Corpus
@@ -41,6 +42,12 @@ GOEMOTIONS = Repository(
         _TEST: "0587b2dd8b27b97352adbfc3fb083d46005c8946657fdc2b1ca8b1cc7f1f8be4",
     },
 )
+# Its authors' sentiment_mapping.json, by the emotions' numbers. Four are ambiguous, and in none.
+_EMOTIONS = {
+    "negative": {2, 3, 9, 10, 11, 12, 14, 16, 19, 24, 25},
+    "neutral": {27},
+    "positive": {0, 1, 4, 5, 8, 13, 15, 17, 18, 20, 21, 23},
+}
 _SARCASM_TAG = re.compile(r"(?<!\w)/s(?![a-z])", re.IGNORECASE)
 # No other corpus has these marks, so a model would learn that they mean sincerity.
 _MARK = re.compile(r"\[(NAME|RELIGION)\]")
@@ -119,6 +126,19 @@ def read_goemotions_file(name: str) -> list[Thread]:
             for text, _, key in csv.reader(file, delimiter="\t")
             if not _SARCASM_TAG.search(text)
         ]
+
+
+def read_comment_sentiments() -> Corpus:
+    """Read those of GoEmotions' training comments whose emotions all have one sentiment."""
+    with GOEMOTIONS.fetch(GOEMOTIONS_TRAIN).open(encoding="utf-8", newline="") as file:
+        labels = {
+            key: sentiment
+            for _, emotions, key in csv.reader(file, delimiter="\t")
+            for sentiment, members in _EMOTIONS.items()
+            if members.issuperset(map(int, emotions.split(",")))
+        }
+    rows = read_goemotions_file(GOEMOTIONS_TRAIN)
+    return Corpus([replace(row, label=labels[row.id]) for row in rows if row.id in labels], [])
 
 
 def _fill_marks(text: str, key: str) -> str:

@@ -4,7 +4,7 @@ import csv
 import json
 import re
 
-from ...threads import Thread
+from ...threads import SENTIMENTS, Thread
 from ..corpus import Corpus
 from .download import Repository
 
@@ -27,7 +27,6 @@ _SENTIMENT_CHECKSUMS = {
     "test_labels": "6afb4afe9374d1f983bcf9a7c79b108d0f37fdf020a83f30488309bed215db9d",
     "val_labels": "b4566926c72e2e4e2916c864def94e76c4cdde52446af2c7ba4fc2006e057e51",
 }
-SENTIMENTS = ("negative", "neutral", "positive")
 IRONIES = ("irony", "overstatement", "rhetorical_question", "sarcasm", "satire", "understatement")
 FIGURATIVE = Repository(
     "figurative",

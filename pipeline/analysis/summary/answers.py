@@ -13,15 +13,15 @@ from ....features.reading.reader import Row, Source
 from ....features.reading.records import Content, Record, is_empty
 from ....features.reading.values import read_text
 from ....features.tables import unguard_cell
-from ....features.threads import NOT_SARCASM, SARCASM
+from ....features.threads import NOT_SARCASM, SARCASM, SENTIMENTS
 from ...metrics.odds import expit, to_logits
 from ...prediction.predictions import NO_VERDICT, Predictions
+from ...prediction.sentiment import SentimentModel
 
 # No role is guessed for a column whose name starts so.
 _OURS = "predicted by deadpan: "
 _FIRST = ("id", "label", "probability")
 _SENTIMENT = ("literal_sentiment", "sentiment", "sentiment_score")
-_KINDS = ("negative", "neutral", "positive")
 
 
 class Answers(NamedTuple):
@@ -36,8 +36,10 @@ class Answers(NamedTuple):
     """What a summary simply averages: `flagged`, and any sentiment."""
 
 
-def gather_answers(chunks: Iterable[Predictions], threshold: float) -> Answers:
-    """Join a detector's predictions."""
+def gather_answers(
+    chunks: Iterable[Predictions], threshold: float, sentiment: SentimentModel | None
+) -> Answers:
+    """Join a detector's predictions, with its sentiment if it has one."""
 
     def add_up(chunk: Predictions, *omitted: str) -> Any:
         return sum(each for name, each in chunk.contributions.items() if name not in omitted)
@@ -49,11 +51,14 @@ def gather_answers(chunks: Iterable[Predictions], threshold: float) -> Answers:
             add_up(chunk, "mark", "adaptation"),
             chunk.is_usable,
             chunk.decisions,
+            *(chunk.read_sentiments(sentiment) if sentiment else ()),
         )
         for chunk in chunks
     ]
-    *scores, is_flagged = map(np.concatenate, zip(*arrays, strict=True))
-    return Answers(*scores, counted={"flagged": is_flagged})
+    columns = map(np.concatenate, zip(*arrays, strict=True))
+    probabilities, is_flagged_unmarked, unadapted, is_usable, is_flagged, *sentiments = columns
+    counted = {"flagged": is_flagged} | (_count_sentiment(*sentiments) if sentiment else {})
+    return Answers(probabilities, is_flagged_unmarked, unadapted, is_usable, counted)
 
 
 def restore_posts(content: Content, named: Collection[str | None]) -> Content:
@@ -108,7 +113,7 @@ class AnswerReader:
         verdict = _choose(row, "label", self._verdicts, "Name the detector with --model.")
         sentiment = (np.nan,) * 3
         if _OURS + "sentiment" in row.fields:
-            said, meant = (_choose(row, name, _KINDS, "Correct it.") for name in _SENTIMENT[:2])
+            said, meant = (_choose(row, name, SENTIMENTS, "Correct it.") for name in _SENTIMENT[:2])
             sentiment = said, meant, _read_number(row, "sentiment_score", -1)
         self._answers.append((_read_number(row, "probability", 0), verdict % 2, *sentiment))
 
@@ -123,8 +128,8 @@ class AnswerReader:
 
 def _count_sentiment(said: np.ndarray, meant: np.ndarray, scores: np.ndarray) -> dict[str, Any]:
     """Give the columns to average. `said` and `meant` are each post's place among the kinds."""
-    counted = {f"literal_{kind}": said == n for n, kind in enumerate(_KINDS)}
-    counted |= {kind: meant == n for n, kind in enumerate(_KINDS)}
+    counted = {f"literal_{kind}": said == n for n, kind in enumerate(SENTIMENTS)}
+    counted |= {kind: meant == n for n, kind in enumerate(SENTIMENTS)}
     return counted | {"sentiment_score": scores}
 
 

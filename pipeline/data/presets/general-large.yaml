@@ -80,6 +80,10 @@ predict:
   long_posts: {bonus: 0.48, offset: 1.2, penalty: 1.2}
   obey_marks: true
 
+sentiment:
+  tweets: 1200
+  comments: 1300
+
 compute:  # changing these reruns nothing
   device: auto
   workers: 0

@@ -79,6 +79,10 @@ predict:
   long_posts: {bonus: 0.24, offset: 0.35, penalty: 1.1}
   obey_marks: true
 
+sentiment:
+  tweets: 3000
+  comments: 3000
+
 compute:  # changing these reruns nothing
   device: auto
   workers: 0

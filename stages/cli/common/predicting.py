@@ -52,7 +52,7 @@ def predict_rows(
     from ....pipeline.prediction.rows import make_rows, pick_columns
 
     predictor = load_predictor(args)
-    extras = {"words": args.words, "sentences": args.sentences, "explain": args.explain}
+    extras = {name: getattr(args, name) for name in ("words", "sentences", "sentiment", "explain")}
     for chunk, predictions, bar in _predict(args, predictor, rows, n_rows, obeys_marks=True):
         threads = [row.thread for row in chunk]
         columns = [pick_columns(row.fields, names) for row in chunk]

@@ -160,6 +160,14 @@ def test_goemotions_loses_its_marks_and_its_tagged_comments(stock):
     assert len({row.response.split()[0] for row in corpus.train}) > 15
 
 
+def test_a_comment_has_a_sentiment_only_where_its_emotions_agree(stock):
+    emotions = {"joy, love": "17,18", "anger": "2", "neutral": "27", "both": "2,17", "awe": "26"}
+    lines = "".join(f"{text}\t{ids}\tid{n}\n" for n, (text, ids) in enumerate(emotions.items()))
+    stock(forums.GOEMOTIONS, {"data/original/train.tsv": lines})
+    found = {row.response: row.label for row in CORPORA["goemotions-sentiment"].read().train}
+    assert found == {"joy, love": "positive", "anger": "negative", "neutral": "neutral"}
+
+
 def test_every_contrast_pair_has_both_labels_and_every_row_its_own_id():
     rows = read_corpus(CorpusParams(name="contrast")).train
     assert len({row.id for row in rows}) == len(rows) > 1000
