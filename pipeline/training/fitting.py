@@ -22,7 +22,7 @@ from ...features.corpora.grades import describe_agreement, name_teachers, settle
 from ...features.errors import DeadpanError, log
 from ...features.reading.options import Reading
 from ...features.reading.reader import read_object_rows
-from ...features.reading.roles.answers import read_classes
+from ...features.reading.roles.annotations import read_classes
 from ...features.reading.values import read_label, read_text
 from ...features.threads import Label, TaskName, Thread
 from ..params import PRESETS, Params, drop_context, drop_parts, lay_over, list_presets, read_yaml

@@ -13,7 +13,7 @@ from ..limits import check_record
 from ..messages import Messages, quote_names
 from ..options import Reading
 from ..records import ABSENT, Content, get, get_filled, is_empty
-from ..roles.answers import parse_number
+from ..roles.annotations import parse_number
 from ..roles.choice import Roles, choose_roles
 from ..roles.columns import NO_PARENT, Columns, Survey, make_key
 from ..site_formats.entries import find_site_format, shows

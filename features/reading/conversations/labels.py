@@ -10,7 +10,7 @@ from ...errors import DeadpanError
 from ...threads import Label
 from ..messages import quote_names
 from ..records import get, is_empty
-from ..roles.answers import (
+from ..roles.annotations import (
     UNSENT,
     Answer,
     Vote,

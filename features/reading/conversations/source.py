@@ -14,7 +14,7 @@ from ..messages import Messages, quote_names
 from ..names import ANNOTATOR, is_named
 from ..options import Reading
 from ..records import ABSENT, get
-from ..roles.answers import Vote
+from ..roles.annotations import Vote
 from ..roles.label_columns import check_annotators
 from ..site_formats.finder import FoundPost
 from ..values import know_label, names_sarcasm, read_feature, read_text, simplify_label

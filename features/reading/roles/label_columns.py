@@ -12,7 +12,7 @@ from ..messages import quote_names
 from ..names import ANNOTATORS_LABEL, is_named, names_key, recognize, split_words
 from ..site_formats.entries import Paths
 from ..values import know_label, names_sarcasm, simplify_label
-from .answers import list_answers
+from .annotations import list_answers
 from .columns import Columns
 
 # `label_2` is an annotator's, but `soft_label.2` is a class's share.

@@ -11,7 +11,7 @@ import numpy as np
 from ....features.errors import DeadpanError, log
 from ....features.reading.messages import NoPostsError, quote_names
 from ....features.reading.reader import read_records
-from ....features.reading.roles.answers import read_classes
+from ....features.reading.roles.annotations import read_classes
 from ....features.reading.values import is_missing, know_label, simplify_label
 from ....features.tables import guard_cell, unguard_cell
 from ....features.tasks import Task

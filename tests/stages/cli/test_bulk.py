@@ -10,8 +10,8 @@ from deadpan.pipeline.prediction import bulk, predictor
 from helpers import deadpan, make_threads, refuse, succeed, write_posts
 
 THREADS = make_threads(100, seed=5)
-THREADS[3] = replace(THREADS[3], response="great " * 99)
-THREADS[77] = replace(THREADS[77], response="sorry " * 99)
+THREADS[3] = replace(THREADS[3], response="great " * 99 + "#sarcasm")
+THREADS[77] = replace(THREADS[77], response="sorry " * 99 + "#sarcasm")
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_output(
     from distributed import LocalCluster
 
     _, expected, warnings = deadpan(*command)
-    assert "2 too long" in warnings
+    assert "2 marked" in warnings
     predicted.clear()
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     add, added = bulk._PredictionCache.add, []
@@ -67,7 +67,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_output(
         status, _, messages = deadpan(*command, *flags)
     assert (status, len(added), predicted) == (0, 13, [])
     assert read_parts(tmp_path / "out") == expected
-    assert messages.count("notes on") == messages.count("2 too long") == 1
+    assert messages.count("notes on") == messages.count("2 marked") == 1
 
 
 def test_local_workers_give_the_local_output(command):
