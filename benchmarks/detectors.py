@@ -19,8 +19,7 @@ from deadpan.features.corpora.assembly import sample_threads
 from deadpan.features.corpora.catalogue import CORPORA
 from deadpan.features.tables import write_csv
 from deadpan.features.threads import Thread
-from deadpan.pipeline.metrics.scores import resample_auc
-from deadpan.pipeline.metrics.slices import find_slices
+from deadpan.pipeline.metrics.measures import find_slices, resample_auc
 from deadpan.pipeline.prediction.manifest import find_learned
 from deadpan.pipeline.prediction.predictor import THREADS_AT_ONCE, Predictor
 

@@ -28,7 +28,7 @@ from deadpan.pipeline.prediction.folder import find_detector
 from deadpan.pipeline.prediction.manifest import find_learned
 from deadpan.pipeline.prediction.predictor import Predictor
 from deadpan.pipeline.prediction.sentiment import correct, decide_sentiments, score_sentiments
-from deadpan.pipeline.training import sentiment as step
+from deadpan.pipeline.training import sentiment_fitting as step
 from deadpan.pipeline.training.distilling import predict_from_store
 
 PEER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"

@@ -21,7 +21,7 @@ from ..pipeline.prediction.folder import write_detector
 from ..pipeline.training.bundling import assemble_detector, note_inherited
 from ..pipeline.training.evaluation import Evaluation, group_test_rows, make_evaluation, score_stack
 from ..pipeline.training.head import FittedHead
-from ..pipeline.training.sentiment import add_sentiment
+from ..pipeline.training.sentiment_fitting import add_sentiment
 from ..pipeline.training.stacking import Stacked
 from .workspace import layout
 from .workspace.loading import (

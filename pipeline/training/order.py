@@ -24,7 +24,7 @@ from .data import TrainingData, handcraft, list_labels
 from .distilling import distil
 from .evaluation import make_evaluation, score_stack
 from .head import FittedHead, check_heads, fit_head
-from .sentiment import add_sentiment
+from .sentiment_fitting import add_sentiment
 from .splits.assignment import assign_folds, assign_roles
 from .splits.mixing import list_grades
 from .stacking import stack_heads

@@ -17,7 +17,7 @@ from deadpan.pipeline.params import PRESETS, Params, read_yaml
 from deadpan.pipeline.prediction.folder import read_detector
 from deadpan.pipeline.prediction.predictor import Predictor
 from deadpan.pipeline.prediction.sentiment import decide_sentiments, pool_sentences
-from deadpan.pipeline.training import sentiment as step
+from deadpan.pipeline.training import sentiment_fitting as step
 from deadpan.stages.serving.jobs import Job, predict_jobs
 from deadpan.stages.serving.schema import Question
 from helpers import (
