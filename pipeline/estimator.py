@@ -12,7 +12,7 @@ from ..features.chunks import split_chunks
 from ..features.reading.options import Reading
 from ..features.reading.reader import read_objects
 from .detector import Detector
-from .metrics.odds import shift_odds
+from .metrics.odds import expit, to_logits
 from .params import lay_over
 from .prediction.predictor import THREADS_AT_ONCE
 
@@ -57,7 +57,7 @@ class DetectorClassifier(ClassifierMixin, BaseEstimator):
             chunks = predictor.predict(split_chunks(read_objects(X, reading), THREADS_AT_ONCE))
             found = np.concatenate([chunk.probabilities for chunk in chunks])
         if (threshold := self.detector_.threshold) is not None:
-            found = shift_odds(found, threshold)
+            found = expit(to_logits(found) - to_logits(np.array(threshold)))
         return found if found.ndim > 1 else np.column_stack([1 - found, found])
 
     def predict(self, X: Any) -> np.ndarray:

@@ -14,23 +14,17 @@ def expit(logits: ArrayLike) -> np.ndarray:
         return 1 / (1 + np.exp(np.negative(logits)))
 
 
-def shift_odds(probabilities: np.ndarray, thresholds: ArrayLike) -> np.ndarray:
-    """Divide the odds by the threshold's, so that the threshold becomes a half."""
-    yes, no = probabilities * np.subtract(1, thresholds), (1 - probabilities) * thresholds
-    return yes / (yes + no)
-
-
 def settle(
     probabilities: np.ndarray, thresholds: ArrayLike, task: TaskName
 ) -> tuple[np.ndarray, np.ndarray]:
     """Turn each question's own probabilities into those that are shown, and the decisions.
 
-    Where one class must be chosen, each one's odds are counted from its threshold, so that a rare
+    Where one class must be chosen, each probability is divided by its threshold, so that a rare
     class has its chance. The results are scaled to sum to 1, and the highest wins.
     """
     if task != "multiclass":
         return probabilities, probabilities >= thresholds
-    leads = shift_odds(probabilities, thresholds)
+    leads = probabilities / np.asarray(thresholds)
     is_top = leads.argmax(axis=1, keepdims=True) == np.arange(leads.shape[1])
     return leads / leads.sum(axis=1, keepdims=True), is_top
 

@@ -47,9 +47,9 @@ def stack(columns: Columns, folds: Folds, params: StackParams, task: Task = BINA
         probabilities[held_out] = fit(training).predict(_take(columns, held_out))
     if stacker.votes:
         return Stacked(stacker, *settle(probabilities, stacker.threshold, task.kind))
-    threshold = apply_rule(folds, probabilities[: len(folds.labels)], params.threshold)
+    threshold = apply_rule(folds, probabilities[: len(folds.labels)], params.threshold, task)
     stacker = stacker.model_copy(update={"threshold": threshold})
-    thresholds = choose_out_of_fold(folds, probabilities, params.threshold)
+    thresholds = choose_out_of_fold(folds, probabilities, params.threshold, task)
     return Stacked(stacker, *settle(probabilities, thresholds, task.kind))
 
 

@@ -1,4 +1,4 @@
-"""Choosing the probability from which a thread is called sarcastic."""
+"""Choosing the probability from which a thread gets a label."""
 
 from typing import Any
 
@@ -11,6 +11,8 @@ from ..params import ThresholdParams
 
 # In log-odds. Decisions are softened by this much, or the best threshold would follow noise.
 _TEMPERATURE = 0.25
+# A choice among classes is softened too: their probabilities are raised to this power.
+_SHARPNESS = 10
 MACRO_F1 = ThresholdParams()
 
 
@@ -53,12 +55,32 @@ def limit_false_positives(folds: Folds, probabilities: np.ndarray, at_most: floa
     return min(float(np.nextafter(float(probabilities[is_counted][first_spared]), 2)), 1)
 
 
-def apply_rule(folds: Folds, probabilities: np.ndarray, rule: ThresholdParams) -> Any:
+def _favour_rare_classes(folds: Folds, probabilities: np.ndarray) -> tuple[float, ...]:
+    """Give the classes' shares as thresholds, to the power with the best smoothed macro-F1.
+
+    At 0 the likeliest class wins, and at 1 the classes count as even. Both do clearly worse.
+    """
+    truth = folds.labels * folds.full_weights[:, None]
+    shares = truth.sum(axis=0) / truth.sum()
+
+    def score(power: float) -> float:
+        leads = settle(probabilities, shares**power, "multiclass")[0] ** _SHARPNESS
+        called = leads / leads.sum(axis=1, keepdims=True)
+        return ((called * truth).sum(axis=0) / (folds.full_weights @ called + truth.sum(0))).sum()
+
+    return tuple((shares ** max(np.linspace(0, 1, 11), key=score)).tolist())
+
+
+def apply_rule(
+    folds: Folds, probabilities: np.ndarray, rule: ThresholdParams, task: Task = BINARY
+) -> Any:
     """Choose the threshold by the rule's measure, from out-of-fold probabilities.
 
-    Of several questions, each gets the one with its best F1, since macro-F1 is their mean.
+    Of several labels, each gets the one with its best F1, since macro-F1 is their mean.
     """
-    if probabilities.ndim > 1:
+    if task.kind == "multiclass":
+        return _favour_rare_classes(folds, probabilities)
+    if task.kind == "multilabel":
         pairs = zip(folds.labels.T, probabilities.T, strict=True)
         return tuple(choose_threshold(*pair, folds.full_weights, is_macro=False) for pair in pairs)
     if rule.at_most is not None:
@@ -71,16 +93,16 @@ def decide(
     folds: Folds, probabilities: np.ndarray, rule: ThresholdParams = MACRO_F1, task: Task = BINARY
 ) -> np.ndarray:
     """Decide training rows, then test rows, each by a threshold that its label had no part in."""
-    return settle(probabilities, choose_out_of_fold(folds, probabilities, rule), task.kind)[1]
+    return settle(probabilities, choose_out_of_fold(folds, probabilities, rule, task), task.kind)[1]
 
 
 def choose_out_of_fold(
-    folds: Folds, probabilities: np.ndarray, rule: ThresholdParams
+    folds: Folds, probabilities: np.ndarray, rule: ThresholdParams, task: Task
 ) -> np.ndarray:
     """Give each training row the threshold that the other folds choose, and test rows all's."""
     thresholds, n_train = np.empty(probabilities.shape), len(folds.labels)
     if len(probabilities) > n_train:
-        thresholds[n_train:] = apply_rule(folds, probabilities[:n_train], rule)
+        thresholds[n_train:] = apply_rule(folds, probabilities[:n_train], rule, task)
     for training, held_out in folds:
-        thresholds[held_out] = apply_rule(folds.take(training), probabilities[training], rule)
+        thresholds[held_out] = apply_rule(folds.take(training), probabilities[training], rule, task)
     return thresholds

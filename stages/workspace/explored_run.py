@@ -48,7 +48,7 @@ def open_workspace_posts(explore: str = "deadpan explore", flags: str = "") -> I
     if not stacker["votes"]:
         folds, out_of_fold = load_folds(corpus).own(), stacked["probability"][: len(own.train)]
         thresholds[: len(own.train)] = choose_out_of_fold(
-            folds, out_of_fold, params.stack.threshold
+            folds, out_of_fold, params.stack.threshold, task
         )
     if task.is_binary and ((stacked["probability"] >= thresholds) != stacked["is_sarcastic"]).any():
         raise DeadpanError("stack.threshold has changed since the last run. Run `dvc repro` first.")

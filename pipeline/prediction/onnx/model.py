@@ -83,8 +83,7 @@ class _ModelWriter:
         if manifest.task.is_binary:
             return g.Pad(g.Unsqueeze(g.Expand(odds, self._count_posts()), [1]), [0, 1, 0, 0])
         if manifest.task_name == "multiclass":
-            thresholds = to_logits(np.array(manifest.stacker.threshold))
-            odds = g.Neg(g.Softplus(g.Sub(thresholds, odds)))
+            odds = g.Sub(-np.log(manifest.stacker.threshold), g.Softplus(g.Neg(odds)))
         return g.Expand(odds, g.join([self._count_posts(), g.add_constant([1])], 0))
 
     def _count_posts(self) -> str:

@@ -3,13 +3,14 @@ import pytest
 from scipy.special import expit, ndtr
 from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
+from deadpan.features.tasks import Task
 from deadpan.pipeline.heads.folds import make_folds
 from deadpan.pipeline.metrics.measures import measure_calibration, score
 from deadpan.pipeline.metrics.wording import format_score
 from deadpan.pipeline.params import StackParams, ThresholdParams
 from deadpan.pipeline.training.evaluation import Evaluation
 from deadpan.pipeline.training.stacking import stack
-from deadpan.pipeline.training.thresholds import apply_rule
+from deadpan.pipeline.training.thresholds import apply_rule, decide
 
 
 def test_the_measures_are_scikit_learns_even_with_ties():
@@ -88,3 +89,18 @@ def test_the_stacker_is_scikit_learns_weighted_regression():
     model = LogisticRegression(C=1 / 5, tol=1e-10).fit(table, labels, folds.weights)
     found = stacked.stacker.predict({"head:a": table[:, 0], "feature:b": table[:, 1]})
     np.testing.assert_allclose(found, model.predict_proba(table)[:, 1], atol=1e-3)
+
+
+def test_with_one_common_class_the_rule_beats_both_the_likeliest_class_and_even_classes():
+    rng, shares = np.random.default_rng(0), np.array([0.86, 0.08, 0.06])
+    classes = rng.choice(3, 6000, p=shares)
+    labels, task = classes[:, None] == np.arange(3), Task("multiclass", ("a", "b", "c"))
+    # Each class shifts one normal variable by 1, so these are the true probabilities.
+    odds = np.exp(rng.normal(labels)) * shares
+    probabilities = odds / odds.sum(axis=1, keepdims=True)
+    folds = make_folds(labels, np.arange(6000), 3, 0, classes, task)
+    ours, *others = (
+        f1_score(classes, each.argmax(axis=1), average="macro")
+        for each in (decide(folds, probabilities, task=task), probabilities, probabilities / shares)
+    )
+    assert ours > max(others) + 0.03
