@@ -76,7 +76,7 @@ CORPORA = {
         read_ironies,
         "Abu Farha, Oprea, Wilson and Magdy, SemEval 2022",
         "MIT",
-        "In iSarcasmEval's task B, an expert gave each ironic tweet one or more kinds of irony.",
+        "In iSarcasmEval's task B, an annotator gave each ironic tweet one or more kinds of irony.",
         has_context=False,
         task=Task("multilabel", IRONIES),
     ),

@@ -13,6 +13,9 @@ from ..params import ThresholdParams
 _TEMPERATURE = 0.25
 # A choice among classes is softened too: their probabilities are raised to this power.
 _SHARPNESS = 10
+# A label that can't be learned has its best F1 when most rows get it. So one of several labels goes
+# to at most this many times the rows that have it.
+_MOST_GIVEN = 4
 MACRO_F1 = ThresholdParams()
 
 
@@ -81,8 +84,13 @@ def apply_rule(
     if task.kind == "multiclass":
         return _favour_rare_classes(folds, probabilities)
     if task.kind == "multilabel":
-        pairs = zip(folds.labels.T, probabilities.T, strict=True)
-        return tuple(choose_threshold(*pair, folds.full_weights, is_macro=False) for pair in pairs)
+        return tuple(
+            max(
+                choose_threshold(labels, own, folds.full_weights, is_macro=False),
+                float(np.quantile(own, max(1 - _MOST_GIVEN * labels.mean(), 0))),
+            )
+            for labels, own in zip(folds.labels.T, probabilities.T, strict=True)
+        )
     if rule.at_most is not None:
         return limit_false_positives(folds, probabilities, rule.at_most)
     is_macro = rule.measure == "macro_f1"

@@ -104,3 +104,10 @@ def test_with_one_common_class_the_rule_beats_both_the_likeliest_class_and_even_
         for each in (decide(folds, probabilities, task=task), probabilities, probabilities / shares)
     )
     assert ours > max(others) + 0.03
+
+
+def test_a_label_that_was_not_learned_goes_to_few_rows():
+    rng, task = np.random.default_rng(0), Task("multilabel", tuple("abcdef"))
+    labels = rng.random((3000, 6)) < 0.01
+    folds = make_folds(labels, np.arange(3000), 3, 0, labels.any(axis=1), task)
+    assert decide(folds, rng.random((3000, 6)) / 50, task=task).mean(axis=0).max() < 0.06
