@@ -52,7 +52,7 @@ def ask_peer(threads: Iterable[Thread], path: Path) -> np.ndarray:
 
 def leave_out(predictor: Predictor, params: SentimentParams, answers: Path) -> None:
     """Score each corpus by a model that learned only the other."""
-    posts = step.read_posts(params)
+    posts = step.read_posts(params, predictor.manifest)
     examples = step.encode_examples(predictor, posts, Compute())
     for name, threads in posts.items():
         is_own = examples.corpora == name

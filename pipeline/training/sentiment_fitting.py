@@ -1,5 +1,6 @@
 """Giving a trained detector its sentiment, from tweets and comments that people labelled."""
 
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from ...features.threads import SENTIMENTS, Thread
 from ..params import Params, SentimentParams
 from ..prediction.card import describe_sentiment
 from ..prediction.folder import Contents
+from ..prediction.manifest import Manifest, find_learned
 from ..prediction.predictor import Predictor
 from ..prediction.sentiment import SentimentModel, correct, decide_sentiments, score_sentiments
 from .distilling import predict_from_store
@@ -40,7 +42,7 @@ def add_sentiment(detector: Contents, params: Params) -> Contents:
     if params.sentiment is None:
         return detector
     predictor = Predictor(detector, params.compute.device, {})
-    posts, sarcastic = read_posts(params.sentiment), read_sarcastic_tweets()
+    posts, sarcastic = read_posts(params.sentiment, detector.manifest), read_sarcastic_tweets()
     examples = encode_examples(predictor, posts, params.compute)
     model, literal = fit_sentiment(examples, params.sentiment.turned_at_most, params.seed)
     scores = {}
@@ -58,13 +60,19 @@ def add_sentiment(detector: Contents, params: Params) -> Contents:
     return detector._replace(manifest=manifest, card=f"{detector.card}\n{section}")
 
 
-def read_posts(params: SentimentParams) -> dict[str, list[Thread]]:
-    """Draw so many posts from each corpus."""
+def read_posts(params: SentimentParams, manifest: Manifest) -> dict[str, list[Thread]]:
+    """Draw up to so many posts from each corpus, but none that the detector learned from.
+
+    It seldom takes those for sarcasm by mistake, which would hide what the correction costs.
+    """
     limits = {"tweeteval-sentiment": params.tweets, "goemotions-sentiment": params.comments}
-    return {
-        name: sample_threads(CORPORA[name].read().train, limit, is_even=False)
-        for name, limit in limits.items()
-    }
+    posts = {}
+    for name, limit in limits.items():
+        # Cleaning a whole corpus to find the learned posts would be slow.
+        drawn = sample_threads(CORPORA[name].read().train, 2 * limit, is_even=False)
+        unseen = list(compress(drawn, ~find_learned(manifest, drawn)))
+        posts[name] = sample_threads(unseen, limit, is_even=False)
+    return posts
 
 
 def read_sarcastic_tweets() -> list[Thread]:

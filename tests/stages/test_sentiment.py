@@ -13,8 +13,9 @@ from deadpan.features.corpora.catalogue import CORPORA
 from deadpan.features.corpora.corpus import Corpus
 from deadpan.features.threads import SENTIMENTS, Thread
 from deadpan.pipeline import Detector
-from deadpan.pipeline.params import PRESETS, Params, read_yaml
+from deadpan.pipeline.params import PRESETS, Params, SentimentParams, read_yaml
 from deadpan.pipeline.prediction.folder import read_detector
+from deadpan.pipeline.prediction.manifest import hash_posts
 from deadpan.pipeline.prediction.predictor import Predictor
 from deadpan.pipeline.prediction.sentiment import decide_sentiments, pool_sentences
 from deadpan.pipeline.training import sentiment_fitting as step
@@ -191,6 +192,17 @@ def test_a_detector_without_it_says_so():
         )
     with pytest.raises(DeadpanError, match="without sentiment"):
         Detector.load("small-1").predict_rows(["a"], sentiment=True)
+
+
+def test_it_learns_from_no_post_that_the_detector_learned_from(outputs, monkeypatch):
+    rows = [Thread(str(n), f"post {n}", (), SENTIMENTS[n % 3]) for n in range(300)]
+    for name in ("tweeteval-sentiment", "goemotions-sentiment"):
+        monkeypatch.setitem(CORPORA, name, replace(CORPORA[name], read=lambda: Corpus(rows, [])))
+    manifest, learned = read_detector(outputs / "detector").manifest, rows[::4]
+    manifest = manifest.model_copy(update={"learned": tuple(hash_posts(manifest, learned))})
+    posts = step.read_posts(SentimentParams(tweets=100, comments=120), manifest).values()
+    assert list(map(len, posts)) == [100, 120]
+    assert set(learned).isdisjoint(row for drawn in posts for row in drawn)
 
 
 def test_the_stored_weights_give_scikit_learns_answers(monkeypatch):
