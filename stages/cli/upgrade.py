@@ -13,8 +13,8 @@ Your outputs, corrections and cache are as they were, and outputs/detector predi
 next `dvc repro` replaces it, so copy it first if you need it. That run will:
 - clean, split and frame by the newest rules, and encode only the posts whose input changes;
 - give scores that can't be compared with the earlier ones, if it holds out other test rows;
-- train a detector that reads all of a long post and counts an author's mark, unless the section
-  `predict` of params.yaml says otherwise."""
+- train a detector that, if it is of sarcasm, reads all of a long post and counts an author's mark,
+  unless the section `predict` of params.yaml says otherwise."""
 
 
 def add_arguments(parser: ArgumentParser) -> None:

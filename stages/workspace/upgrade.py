@@ -13,6 +13,7 @@ from ...features.corpora.parts import CorpusParams
 from ...features.errors import log
 from ...features.storage import publish, remove, write_text
 from ...features.tables import write_csv
+from ...features.tasks import Task
 from ...features.threads import name_label
 from ...pipeline.params import PARAMS, find_retired
 from .editing import format_yaml, load_for_editing
@@ -74,8 +75,8 @@ def _keep_split(values: Any) -> Iterator[str]:
 
 def _strip_label_tags(values: Any) -> Iterator[str]:
     """`deadpan init` wrote false unless it was told otherwise, so that is seldom a choice."""
-    clean = values.get("clean")
-    if isinstance(clean, dict) and clean.get("strip_label_tags") is False:
+    clean, task = values.get("clean"), Task(names=_read_corpus_params(values).label_names)
+    if task.mentions_sarcasm and isinstance(clean, dict) and clean.get("strip_label_tags") is False:
         clean["strip_label_tags"] = True
         yield "set clean.strip_label_tags to true, so #sarcasm, /s and the like are not learned"
 

@@ -157,6 +157,14 @@ def test_the_split_keeps_the_seed_that_drew_it(old, split, expected):
     assert read_yaml(old / "params.yaml")["split"]["seed"] == expected
 
 
+@pytest.mark.parametrize(("label", "strips"), [("complaint", False), ("irony", True)])
+def test_tags_are_removed_only_where_they_give_the_label_away(old, label, strips):
+    with edit_params(old) as params:
+        params["corpus"]["label_names"] = ["other", label]
+    succeed("upgrade")
+    assert read_yaml(old / "params.yaml")["clean"]["strip_label_tags"] is strips
+
+
 def test_a_retired_param_is_refused_until_upgrade_removes_it(old):
     succeed("upgrade")
     with edit_params(old) as params:
