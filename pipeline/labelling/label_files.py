@@ -16,19 +16,20 @@ _LONGEST_LINE = 10_000_000
 
 
 def refuse_predictions(rows: Sequence[Row], name: str) -> None:
-    """Refuse the output of `predict`, unless someone has changed its labels since."""
+    """Refuse the labels that `predict` wrote, unless someone has plainly changed them since."""
+    rows = [row for row in rows if row.label_columns == ("label",)]
     if not rows or list(rows[0].fields)[:3] != ["id", "label", "probability"]:
         return
     try:
-        pairs = sorted((float(row.fields["probability"]), bool(row.thread.label)) for row in rows)
+        pairs = sorted((float(r.fields["probability"]), r.thread.label is True) for r in rows)
     except (KeyError, TypeError, ValueError):
         return
+    # With several classes no label is True, since one probability can't show a change.
     if (labels := [label for _, label in pairs]) == sorted(labels):
         column = "input_label" if "input_label" in rows[0].fields else "NAME"
         raise DeadpanError(
-            f"{name} looks like the output of `deadpan predict`: its labels follow its "
-            "probabilities, so a detector would be held to its own answers.\n"
-            f"Name the column of true labels: --label-column {column}."
+            f"{name} looks like the output of `deadpan predict`, so a detector would be held to "
+            f"its own answers.\nName the column of true labels: --label-column {column}."
         )
 
 

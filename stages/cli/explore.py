@@ -199,7 +199,7 @@ def _read_posts(args: Namespace) -> tuple[list[Row], list[Row], list[str]]:
         try:
             rows = list(read_rows(source, "optional"))
             if reading.label_column is None:
-                refuse_predictions([row for row in rows if has_answer(row)], source.name)
+                refuse_predictions(rows, source.name)
         except DeadpanError as error:
             if reading.label_column or reading.positive is not None or reading.grade_column:
                 raise
