@@ -21,7 +21,6 @@ from ..pipeline.prediction.folder import write_detector
 from ..pipeline.training.bundling import assemble_detector, note_inherited
 from ..pipeline.training.evaluation import Evaluation, group_test_rows, make_evaluation, score_stack
 from ..pipeline.training.head import FittedHead
-from ..pipeline.training.sentiment_fitting import add_sentiment
 from ..pipeline.training.stacking import Stacked
 from .workspace import layout
 from .workspace.loading import (
@@ -58,7 +57,12 @@ def run(params: Params) -> None:
     rows, labels = evaluation.choose_plotted()
     write_plots(labels, decisions[rows], stack[rows], learned, evaluation.task)
     detector = assemble_detector(fitted, stacker, training_data.corpus, metrics, about, params)
-    write_detector(layout.DETECTOR, add_sentiment(detector, params))
+    if params.sentiment:
+        # Imported only now, since nothing else in this stage needs torch.
+        from ..pipeline.training.sentiment_fitting import add_sentiment
+
+        detector = add_sentiment(detector, params)
+    write_detector(layout.DETECTOR, detector)
     natural, probes = Corpus.load(layout.NATURAL).own(), read_json(layout.PROBES)
     survey = known.recall("survey", lambda: survey_corpus(natural, features, evaluation))
     raw = load_raw_rows(corpus)

@@ -42,8 +42,9 @@ class _StoreOnce(Action):
 
     def __call__(self, parser: ArgumentParser, namespace: Namespace, values: Any, *_: Any) -> None:
         given = vars(namespace).setdefault("given_once", {})
-        if given.setdefault(self.dest, values) != values:
+        if self.dest in given and given[self.dest] != values:
             parser.error(f"{self.option_strings[-1]} was given twice, but takes one value.")
+        given[self.dest] = values
         setattr(namespace, self.dest, values)
 
 
