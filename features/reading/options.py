@@ -96,7 +96,7 @@ class Reading(Settings):
         """Read a detector's feature columns and, unless a flag says otherwise, its labels."""
         is_told = self.positive is not None or self.label_threshold is not None
         given = {"feature_column": feature_columns, "label_names": None if is_told else label_names}
-        return _DetectorReading(**dict(self) | given)
+        return _DetectorReading.model_validate(dict(self) | given)
 
 
 class _DetectorReading(Reading):

@@ -44,7 +44,8 @@ _VERSION_1_LINKS = Rules(
     (r" {2,}+", " "),
 )
 
-VERSIONS = {
+Version = Literal[1, 2, 3]
+VERSIONS: dict[Version, Steps] = {
     1: Steps(
         decode_entities,
         _VERSION_1_LINKS.apply,
@@ -70,7 +71,7 @@ class Cleaning(Settings):
     language: str = Field(default="auto", pattern=r"^(auto|[a-z]{2,3})$")
     even_case: bool = False
 
-    def get_version(self) -> int:
+    def get_version(self) -> Version:
         """Give the version of the steps. Whatever is trained now gets the newest."""
         return max(VERSIONS)
 
@@ -84,9 +85,9 @@ class Cleaning(Settings):
 class StoredCleaning(Cleaning):
     """A detector's cleaning, which keeps the steps that it was trained with."""
 
-    version: Literal[1, 2, 3]
+    version: Version
 
-    def get_version(self) -> int:
+    def get_version(self) -> Version:
         return self.version
 
 
