@@ -68,13 +68,14 @@ def test_a_damaged_index_is_named(tmp_path, index):
         ({"layers": 9}, "has 3"),
         ({"token_layers": (9,)}, "stops at layer 3"),
         ({"precision": "int8"}, "int8 runs BERT"),
-        ({"prompt": "maybe {mask}"}, "no mask token"),
+        ({"prompt": "maybe {mask}"}, "needs a few words"),
+        ({"prompt": "maybe {mask}", "encoder": "someone/roberta"}, "no mask token"),
         ({"max_tokens": 1}, "no room"),
     ],
 )
 def test_a_state_set_is_refused_before_the_weights_come(hub, params, message):
     with pytest.raises(DeadpanError, match=message):
-        Engine(StateSet(encoder="someone/gpt2", **params), Compute(device="cpu"))
+        Engine(StateSet(**{"encoder": "someone/gpt2"} | params), Compute(device="cpu"))
     assert hub == []
 
 
