@@ -9,10 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...features.chunks import show_progress
-from ...features.corpora.corrections import PICKED, RANDOM, read_drawn
+from ...features.corpora.corrections import (
+    PICKED,
+    RANDOM,
+    SAMPLE,
+    hash_sample,
+    read_drawn,
+    read_sample,
+)
 from ...features.errors import DeadpanError, log
 from ...features.reading.options import Reading
-from ...features.reading.reader import Source, open_source, read_rows
+from ...features.reading.reader import Row, Source, open_source, read_rows
 from ...features.threads import Thread, name_label
 from ...pipeline.labelling.label_files import refuse_predictions
 from ...pipeline.labelling.teacher.bookkeeping import KeptAnswers, Tally, Worklist, find_answers
@@ -31,7 +38,8 @@ from .common.predicting import prepare_reading
 if TYPE_CHECKING:
     from ...pipeline.labelling.teacher.client import Teacher
 
-_SAMPLE = 1000
+_Draw = dict[str, str | None]
+_N_FIRST = 1000
 # A name without a suffix, such as /dev/stdout, promises no other format.
 _SUFFIXES = (".jsonl", ".ndjson", "")
 
@@ -133,11 +141,11 @@ def _list_work(args: Namespace, teacher: "Teacher", kept: KeptAnswers, work: Wor
     """Read the whole file first, and say what will be sent. Return whether it has labels."""
     reading, n_known, n_long, has_labels = _choose_reading(args), 0, 0, False
     with open_source(args.file, reading) as source:
-        for thread, drawn in _choose_posts(args, source):
+        for thread, draw in _choose_posts(args, source):
             has_labels |= thread.label is not None
             question = write_question(thread, args.turns)
             key = None if is_empty(thread) else teacher.name_question(question)
-            work.add_post(key, _describe_post(thread, reading) | {"drawn": drawn})
+            work.add_post(key, _describe_post(thread, reading) | {"draw": draw})
             if key and kept.find(key):
                 n_known += 1
             elif key:
@@ -163,18 +171,28 @@ def _choose_reading(args: Namespace) -> Reading:
     return reading.model_copy(update={"feature_column": tuple(features) or None})
 
 
-def _choose_posts(args: Namespace, source: Source) -> Iterable[tuple[Thread, str | None]]:
+def _choose_posts(args: Namespace, source: Source) -> Iterable[tuple[Thread, _Draw]]:
     """Give each post to grade, and how it was drawn. A draw from picked posts is not random."""
     rows = read_rows(source, "optional")
-    first = list(islice(rows, _SAMPLE))
+    first = list(islice(rows, _N_FIRST))
     if source.reading.label_column is None:
         refuse_predictions(first, source.name)
     rows = chain(first, rows)
     if args.pick == "unsure":
         threads = _read_again(source, sum(1 for _ in rows))
-        return [(t, PICKED) for t in pick_posts(threads, args.max_posts, load_predictor(args))]
+        picked = pick_posts(threads, args.max_posts, load_predictor(args))
+        return [(thread, {"drawn": PICKED, SAMPLE: None}) for thread in picked]
+    this_file = hash_sample(row.thread for row in rows)
+    rows = read_rows(source, "optional")
     chosen = draw_posts(rows, args.max_posts, args.seed) if args.max_posts else rows
-    return ((row.thread, read_drawn(row) or RANDOM) for row in chosen)
+    return ((row.thread, _describe_draw(row, this_file)) for row in chosen)
+
+
+def _describe_draw(row: Row, this_file: str) -> _Draw:
+    if drawn := read_drawn(row):
+        return {"drawn": drawn, SAMPLE: read_sample(row)}
+    # How the user chose the posts that they labelled is unknown, so `estimate` must check those.
+    return {"drawn": RANDOM, SAMPLE: this_file if row.thread.label is None else None}
 
 
 def _read_again(source: Source, n_posts: int) -> Iterator[Thread]:
@@ -203,12 +221,7 @@ def _grade(
         for key, held in work.list_posts():
             answer = kept.find(key) if key else None
             grade = None if answer is None or answer.grade is None else round(answer.grade, 6)
-            record = {
-                **held["post"],
-                "grade": grade,
-                "teacher": args.teacher,
-                "drawn": held["drawn"],
-            }
+            record = {**held["post"], "grade": grade, "teacher": args.teacher, **held["draw"]}
             record |= {"label": name_label(held["label"])} if has_labels else {}
             yield record | {name: cell for name, cell in held["own"].items() if name not in record}
 

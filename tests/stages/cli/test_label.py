@@ -2,6 +2,7 @@ import hashlib
 import json
 import os
 import re
+import socket
 import sqlite3
 import subprocess
 import threading
@@ -14,12 +15,13 @@ import openai
 import pytest
 
 from deadpan.features.corpora.assembly import read_corpus
+from deadpan.features.corpora.corrections import hash_sample
 from deadpan.features.corpora.parts import CorpusParams
 from deadpan.features.threads import Thread
 from deadpan.pipeline import Detector
 from deadpan.pipeline.labelling.teacher.bookkeeping import find_answers
 from deadpan.pipeline.labelling.teacher.prompting import write_instructions, write_question
-from helpers import SMALL_HEADS, deadpan, environment, make_threads, write_posts
+from helpers import SMALL_HEADS, deadpan, environment, make_threads, succeed, write_posts
 from stand_in import StandIn, complete, echo_last_digit
 
 POSTS = [f"post {n}" for n in range(40)]
@@ -49,7 +51,9 @@ def write_lines(rows):
 
 
 def list_arguments(url, *flags, file="posts.jsonl"):
-    return ["label", file, "--url", url, "--teacher", "tiny", "-o", "out.jsonl", *flags]
+    usual = {"--url": url, "--teacher": "tiny", "-o": "out.jsonl"}
+    kept = [word for pair in usual.items() if pair[0] not in flags for word in pair]
+    return ["label", file, *kept, *flags]
 
 
 def label(server, *flags, status=0, file="posts.jsonl"):
@@ -285,6 +289,7 @@ def unsent(server, monkeypatch):
         return make_client(**options | {"trust_env": False}, transport=httpx2.MockTransport(answer))
 
     monkeypatch.setattr(openai, "DefaultHttpxClient", make_mock)
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: pytest.fail("the mock was missed"))
     for name, value in (OPENAIS | {"MY_KEY": KEY}).items():
         monkeypatch.setenv(name, value)
     write_lines([{"text": "post 1"}])
@@ -423,6 +428,25 @@ def test_picked_and_browsed_posts_do_not_become_a_random_sample(server, flags):
     write_lines({"text": POSTS[n], "drawn": drawn} for n, drawn in enumerate(given))
     label(server, *flags)
     assert read_output("drawn") == ["picked", "browsed", "random", "random"]
+
+
+def test_a_sample_of_grades_counts_only_for_the_file_that_it_was_drawn_from(server):
+    def count_labelled(posts):
+        verdict = {"id": "", "label": "NOT_SARCASM", "probability": 0.2, "notes": ""}
+        write_lines(verdict | {"id": post, "text": post} for post in posts)
+        return json.loads(succeed("estimate", "posts.jsonl", "--labels", "out.jsonl"))["labelled"]
+
+    label(server, "--max-posts", 20)
+    assert (count_labelled(POSTS), count_labelled([*POSTS, "new 1"])) == (20, 0)
+
+
+def test_only_a_draw_that_is_known_names_its_file(server):
+    given = [{}, {"label": "yes"}, {"drawn": "picked"}, {"drawn": "random"}]
+    given.append({"drawn": "random", "sample": "v1-earlier"})
+    write_lines({"text": post} | fields for post, fields in zip(POSTS, given, strict=False))
+    label(server)
+    this_file = hash_sample(Thread("", post) for post in POSTS[:5])
+    assert read_output("sample") == [this_file, None, None, None, "v1-earlier"]
 
 
 def test_picking_reads_the_detectors_feature_columns(server, encoders):
