@@ -39,7 +39,7 @@ def predict(predictor: Predictor, rows: Sequence[Thread]) -> tuple[np.ndarray, n
     with predictor.require_original("this benchmark").keeping_states():
         found = list(predictor.predict(split_chunks(rows, THREADS_AT_ONCE)))
     probabilities = np.concatenate([chunk.probabilities for chunk in found])
-    return probabilities, np.concatenate([chunk.is_sarcastic for chunk in found])
+    return probabilities, np.concatenate([chunk.decisions for chunk in found])
 
 
 def score_unseen(predictors: Mapping[str, Predictor]) -> list[Line]:

@@ -31,7 +31,7 @@ from deadpan.pipeline.params import MOST_SENTENCES, MOST_WORDS, LongPosts
 from deadpan.pipeline.prediction.manifest import Manifest, find_learned
 from deadpan.pipeline.prediction.predictor import Predictor
 
-N_SHORT, N_LONG, LONGEST, N_PLAIN = 400, 200, 300, 5
+N_SHORT, N_LONG, LONGEST, N_PLAIN = 300, 170, 300, 5
 SHORT, LONG, JOINED = "civil, short", "civil, over 50 words", "civil, four long ones joined"
 AMONG, IRONIC, SINCERE = "sarcastic sentence among plain ones", "ironic_review", "sincere_review"
 Post = dict[str, Any]
