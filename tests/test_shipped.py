@@ -3,14 +3,18 @@
 A numbered detector keeps its weights and its threshold, so never change the probabilities here.
 """
 
+import csv
 import hashlib
 import json
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from deadpan.features.corpora.catalogue import CORPORA
 from deadpan.pipeline import Detector
+from deadpan.pipeline.metrics.slices import find_slices
 from deadpan.pipeline.shipped import SHIPPED
 from helpers import find_blocks, list_commands, make_threads, succeed, write_posts
 
@@ -55,6 +59,33 @@ def test_the_newest_stand_up_to_how_people_type(name):
     posts = [sarcastic.upper(), PLAIN.format(sarcastic), "tHaT wIlL wOrK", "An improvement. /s"]
     assert detector.predict(posts) == ["SARCASM"] * 4
     assert detector.predict([PLAIN.format("One leg is loose.")]) == ["NOT_SARCASM"]
+
+
+@pytest.mark.parametrize("name", ["small", "large"])
+def test_the_newest_tell_a_mark_from_a_switch_or_a_unit(name):
+    """The posts are model-written. The second thirty were written after the rule was settled."""
+    with (Path(__file__).parent / "data" / "marks.tsv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    labels = Detector.load(name, device="cpu").predict([row["text"] for row in rows])
+    flagged, is_mark = np.equal(labels, "SARCASM"), np.array([r["is_mark"] == "1" for r in rows])
+    assert (is_mark.sum(), len(rows)) == (30, 60)
+    assert flagged[is_mark].sum() >= 27
+    assert flagged[~is_mark].sum() <= 3
+
+
+@pytest.mark.parametrize("name", ["small", "large"])
+def test_the_newest_treat_every_group_alike(name):
+    # Every other sentence, to save time. The cards have the rates for all of them.
+    rows = [row for row in CORPORA["fairness"].read().test if int(row.group[5:]) % 2]
+    detector = Detector.load(name, device="cpu")
+    probabilities = detector.predict_proba([row.response for row in rows])
+    flagged, slices = probabilities >= detector.threshold, find_slices(rows)
+    sincere, sarcastic = slices["sincere about"].values(), slices["sarcasm about"].values()
+    assert len(sincere) == 24
+    assert min(group.sum() for group in sincere) == 20
+    assert max(flagged[group].mean() for group in sincere) <= 0.05
+    assert np.ptp([probabilities[group].mean() for group in sincere]) <= 0.07
+    assert min(flagged[group].mean() for group in sarcastic) >= 0.8
 
 
 def test_even_the_older_ones_say_that_they_know_only_english():

@@ -32,6 +32,8 @@ _NAMED = regex.compile(
 _OPERAND = regex.compile(
     r"(?r)(?:\w\.\w{1,4}|[\\=]\S{0,80}|\.\*|(?<!\S)(?:/|--?)\w\S{0,20}|\d(?: ?\w{0,3}[Bb]| ?k?m)) "
 )
+# So many things a second. A length of time is no rate, as in "it only took 4 years /s".
+_RATE = regex.compile(r"(?ri)\d (?!minute|hour|day|week|month|year)\p{L}{2,15} ")
 _NEXT_SWITCH = regex.compile(r",? (?:and |or )?[/-]\w")
 
 
@@ -53,7 +55,8 @@ def _read_tag(text: str, tag: regex.Match[str]) -> Mark:
         return Mark.NONE
     if tag[0].lower() != "/s":
         return Mark.CLEAR if closes else Mark.NONE
-    if _OPERAND.match(text, endpos=start) or _NEXT_SWITCH.match(text, end):
+    is_amount_or_operand = any(each.match(text, endpos=start) for each in (_OPERAND, _RATE))
+    if is_amount_or_operand or _NEXT_SWITCH.match(text, end):
         return Mark.NONE
     if closes and follows_remark:
         return Mark.CLEAR

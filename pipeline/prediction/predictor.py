@@ -116,7 +116,7 @@ class Predictor:
         is_clear, is_doubtful = predictions.noted["marked"], predictions.noted["maybe_marked"]
         contribution = lacking * is_clear + _MAYBE_MARKED * is_doubtful
         weighed = predictions.add_contribution("mark", contribution)
-        is_believed = is_clear | (is_doubtful & (weighed.probabilities >= 0.5))
+        is_believed = is_clear | (is_doubtful & weighed.decisions)
         return replace(weighed, noted=weighed.noted | {"marked": is_believed})
 
     def _prepare_parts(

@@ -11,10 +11,15 @@ CASES = {
         "tHaT wIlL sUrElY wOrK",
         "Best day ever! /s\n\nOn 5 Oct 2026, Sam wrote:\nSorry.",
     ],
-    Mark.DOUBTFUL: ["good thing we paid for it /s", "To list every file, run dir /s"],
+    Mark.DOUBTFUL: [
+        "good thing we paid for it /s",
+        "it only took 4 years /s",
+        "To list every file, run dir /s",
+    ],
     Mark.NONE: [
         "at 3 km/s, see https://example.org/#irony",
         "only 2 MB /s",
+        "It records 60 frames /s",
         "It fails when I run setup.exe /s",
         "Try rd /q /s",
         "It takes /a, /s and /q.",
