@@ -14,7 +14,7 @@ import pytest
 
 from deadpan.features.corpora.catalogue import CORPORA
 from deadpan.pipeline import Detector
-from deadpan.pipeline.metrics.slices import find_slices
+from deadpan.pipeline.metrics.measures import find_slices
 from deadpan.pipeline.shipped import SHIPPED
 from helpers import find_blocks, list_commands, make_threads, succeed, write_posts
 
