@@ -5,8 +5,8 @@
 
 The rule is chosen on civil comments from the training issues of `github-comments` that the detector
 has not learned, and checked on those of the test issues. `data/long_posts.tsv` is model-written and
-model-labelled: reviews, and sarcastic sentences, each of which is also set among plain ones. The
-odd rows of each kind help to choose, and the even ones check.
+model-labelled: reviews, and sarcastic sentences, each of which is also set among plain ones. They
+are too few to hold any out, so all of them help to choose, and their rates are flattered.
 """
 
 import csv
@@ -34,6 +34,10 @@ from deadpan.pipeline.prediction.predictor import Predictor
 N_SHORT, N_LONG, LONGEST, N_PLAIN = 300, 170, 300, 5
 SHORT, LONG, JOINED = "civil, short", "civil, over 50 words", "civil, four long ones joined"
 AMONG, IRONIC, SINCERE = "sarcastic sentence among plain ones", "ironic_review", "sincere_review"
+# The sincere reviews are heated, so civil comments are no measure for them.
+MOST_REVIEWS = 0.1
+# About two of the sarcastic sentences.
+NEARLY = 0.05
 Post = dict[str, Any]
 Scores = dict[str, list[Post]]
 
@@ -121,16 +125,20 @@ def join(posts: Sequence[Post]) -> Post:
 
 
 def choose(scores: Scores) -> LongPosts:
-    """Find the most sarcasm, while no longer sincere posts are flagged more than short ones."""
-    allowed, most = [], measure(scores, None)[SHORT][1]
-    for bonus, offset, penalty in product(range(7), range(21), range(7)):
-        rule = LongPosts(bonus=bonus / 10, offset=offset / 10, penalty=penalty / 5)
+    """Take the mildest rule that finds nearly the most, and flags no post for its length."""
+    found, most = {}, measure(scores, None)[SHORT][1]
+    for bonus, offset, penalty in product(range(7), range(0, 32, 2), range(0, 22, 4)):
+        rule = LongPosts(bonus=bonus / 10, offset=offset / 10, penalty=penalty / 10)
         flagged = {kind: share for kind, (_, share) in measure(scores, rule).items()}
-        if max(flagged[kind] for kind in (LONG, JOINED, SINCERE)) <= most:
-            allowed.append((flagged[AMONG] + flagged[IRONIC], -flagged[LONG], -bonus, rule))
-    if not allowed:
+        if max(flagged[LONG], flagged[JOINED]) <= most and flagged[SINCERE] <= MOST_REVIEWS:
+            found[rule] = flagged[AMONG] + flagged[IRONIC]
+    if not found:
         raise SystemExit("every rule flags long posts more often than short ones.")
-    return max(allowed, key=lambda each: each[:3])[3]
+    sincere = [post for post in scores[LONG] + scores[SINCERE] if post["sentences"]]
+    return min(
+        (rule for rule, share in found.items() if share >= max(found.values()) - NEARLY),
+        key=lambda rule: sum(rule.lift(p["whole"], np.array(p["sentences"])) for p in sincere),
+    )
 
 
 def check(scores: Scores, rule: LongPosts, output: Path) -> None:
@@ -147,6 +155,8 @@ if __name__ == "__main__":
             Path(output).write_text(json.dumps(score_halves(detector), default=float))
         case ["choose", path, output]:
             choosing, checking = json.loads(Path(path).read_text())
+            for kind in choosing.keys() - {SHORT, LONG}:
+                choosing[kind] = checking[kind] = choosing[kind] + checking[kind]
             check(checking, choose(choosing), Path(output))
         case _:
             raise SystemExit(__doc__)

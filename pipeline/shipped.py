@@ -8,7 +8,8 @@ _FOLDERS = {
     "small": "small-2",
     "small-2": "small-2",
     "small-1": "small-1",
-    "large": "large-1",
+    "large": "large-2",
+    "large-2": "large-2",
     "large-1": "large-1",
 }
 SHIPPED = {name: Path(__file__).parent / "data" / folder for name, folder in _FOLDERS.items()}

@@ -77,7 +77,7 @@ evaluate:
   resamples: 2000
 
 predict:
-  long_posts: {bonus: 0.48, offset: 1.2, penalty: 1.2}
+  long_posts: {bonus: 0.2, offset: 1.4, penalty: 2.0}
   obey_marks: true
 
 sentiment:

@@ -24,7 +24,7 @@ states:
     turns: 1
     layers: 14
     token_layers: [14]
-    max_tokens: 80
+    max_tokens: 128
     prompt: The tone is {mask}.
     precision: fastest
 
