@@ -5,7 +5,8 @@ from pathlib import Path
 DEFAULT = "small"
 # A numbered name never changes its meaning. A bare one is the newest of its size.
 _FOLDERS = {
-    "small": "small-2",
+    "small": "small-3",
+    "small-3": "small-3",
     "small-2": "small-2",
     "small-1": "small-1",
     "large": "large-2",

@@ -76,7 +76,7 @@ evaluate:
   resamples: 2000
 
 predict:
-  long_posts: {bonus: 0.24, offset: 0.35, penalty: 1.1}
+  long_posts: {}
   obey_marks: true
 
 sentiment:
