@@ -38,6 +38,8 @@ AMONG, IRONIC, SINCERE = "sarcastic sentence among plain ones", "ironic_review",
 MOST_REVIEWS = 0.1
 # About two of the sarcastic sentences.
 NEARLY = 0.05
+# One long comment is over half a point, and a detector may flag no short one at all.
+SLACK = 0.01
 Post = dict[str, Any]
 Scores = dict[str, list[Post]]
 
@@ -126,7 +128,7 @@ def join(posts: Sequence[Post]) -> Post:
 
 def choose(scores: Scores) -> LongPosts:
     """Take the mildest rule that finds nearly the most, and flags no post for its length."""
-    found, most = {}, measure(scores, None)[SHORT][1]
+    found, most = {}, measure(scores, None)[SHORT][1] + SLACK
     for bonus, offset, penalty in product(range(7), range(0, 32, 2), range(0, 22, 4)):
         rule = LongPosts(bonus=bonus / 10, offset=offset / 10, penalty=penalty / 10)
         flagged = {kind: share for kind, (_, share) in measure(scores, rule).items()}
