@@ -32,10 +32,12 @@ PLAIN = (
 PINNED = {
     "small-1": ("7ea8358eb62fd98b", [0.0749, 0.7868, 0.0534, 0.929]),
     "small-2": ("8a6bdae2c2cd9874", [0.0793, 0.8199, 0.0521, 0.9244]),
+    "small-3": ("82106a8e50260a7f", [0.4138, 0.9753, 0.0037, 0.9955]),
+    "large-2": ("27b257af6acd4177", [0.5608, 0.9906, 0.0002, 0.9995]),
     "large-1": ("541aab0331f6ab8a", [0.2305, 0.9668, 0.0373, 0.9917]),
 }
 # Processors round int8 differently, and others use float32.
-TOLERANCE = {"small-1": 2e-3, "small-2": 0.06, "large-1": 0.08}
+TOLERANCE = {"small-1": 2e-3, "small-2": 0.06, "small-3": 0.08, "large-1": 0.08, "large-2": 0.15}
 
 
 def test_every_shipped_detector_is_pinned_small_and_has_its_card():
