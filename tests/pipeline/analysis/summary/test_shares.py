@@ -1,4 +1,4 @@
-"""Samples that people really give. benchmarks/estimating.py also adapts a detector to each."""
+"""Samples that people really give."""
 
 import numpy as np
 import pytest
