@@ -28,12 +28,12 @@ _ENDED = regex.compile(r"(?r)(?:\n|[.,!?…)\p{Extended_Pictographic}\ufe0f]) *\
 _NAMED = regex.compile(
     r"(?ri)\b(?:the|an?|no|not|without|your|add|adding|pass|use|using|hashtag|tag|flag|switch) "
 )
-# What a switch or a unit follows: a file, a path, another switch, or an amount.
+# What a switch or a unit follows: a file, a path, another switch, or an amount. A length of time
+# is no such amount, as in "it only took 4 years /s".
 _OPERAND = regex.compile(
-    r"(?r)(?:\w\.\w{1,4}|[\\=]\S{0,80}|\.\*|(?<!\S)(?:/|--?)\w\S{0,20}|\d(?: ?\w{0,3}[Bb]| ?k?m)) "
+    r"(?r)(?:\w\.\w{1,4}|[\\=]\S{0,80}|\.\*|(?<!\S)(?:/|--?)\w\S{0,20}|\d(?: ?\w{0,3}[Bb]| ?k?m)"
+    r"|(?i:\d (?!minute|hour|day|week|month|year)\p{L}{2,15})) "
 )
-# So many things a second. A length of time is no rate, as in "it only took 4 years /s".
-_RATE = regex.compile(r"(?ri)\d (?!minute|hour|day|week|month|year)\p{L}{2,15} ")
 _NEXT_SWITCH = regex.compile(r",? (?:and |or )?[/-]\w")
 
 
@@ -55,8 +55,7 @@ def _read_tag(text: str, tag: regex.Match[str]) -> Mark:
         return Mark.NONE
     if tag[0].lower() != "/s":
         return Mark.CLEAR if closes else Mark.NONE
-    is_amount_or_operand = any(each.match(text, endpos=start) for each in (_OPERAND, _RATE))
-    if is_amount_or_operand or _NEXT_SWITCH.match(text, end):
+    if _OPERAND.match(text, endpos=start) or _NEXT_SWITCH.match(text, end):
         return Mark.NONE
     if closes and follows_remark:
         return Mark.CLEAR
