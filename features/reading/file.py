@@ -11,9 +11,8 @@ from functools import cached_property, partial
 from pathlib import Path, PurePath
 from typing import IO, Any, BinaryIO
 
-import regex
-
 from ..errors import DeadpanError
+from ..patterns import lazy_regex
 from .limits import MAX_ROW_BYTES, check_growth, refuse_row
 from .messages import Messages, parsing
 from .options import Reading
@@ -22,7 +21,7 @@ from .options import Reading
 _WINDOW = 1 << 31
 # Four bytes can unpack to 128 kB, so this many unpack to 32 MB at most.
 _STEP = 1 << 10
-_PACKED = regex.compile(r"(?:\.(?:gz|zst|zstd|bz2|xz))++$")
+_PACKED = lazy_regex(r"(?:\.(?:gz|zst|zstd|bz2|xz))++$")
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "cp932", "euc_jp", "gb18030", "big5", "cp949"),

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import regex
 
+from ..patterns import lazy_regex
 from .options import Reading
 
 
@@ -39,19 +40,13 @@ _SOMEONE = _words("author user username account screen owner speaker channel sen
 _REPLYING = _words(
     "in to reply replies replied replying response responds responding parent parents"
 )
-_PARENT = regex.compile(r"\bparents?\b|\b(?:repl(?:y|ies|ied|ying)|respon(?:se|ds|ding)) ?to\b")
-ANNOTATOR = regex.compile(r"(?:annotator|annotated by|rater|coder|worker|judge|labell?er)(?: id)?")
-ANNOTATORS_LABEL = regex.compile(
-    r"(?:annotator|annotation|ann|rater|coder|worker|judge) (?:\d+|\w)"
-)
+_PARENT = lazy_regex(r"\bparents?\b|\b(?:repl(?:y|ies|ied|ying)|respon(?:se|ds|ding)) ?to\b")
+ANNOTATOR = lazy_regex(r"(?:annotator|annotated by|rater|coder|worker|judge|labell?er)(?: id)?")
+ANNOTATORS_LABEL = lazy_regex(r"(?:annotator|annotation|ann|rater|coder|worker|judge) (?:\d+|\w)")
 _NUMBER = r"(?: (?:id|idx|index|no|nr|num|number))"
-DIALOGUE = regex.compile(
-    rf"(?:dialog|dialogue|scene|conv|conversation|chat|thread|session){_NUMBER}?"
-)
-TURN = regex.compile(
-    rf"(?:turn|seq|sequence|order){_NUMBER}?|(?:utterance|utt|line|message){_NUMBER}"
-)
-_WORD = regex.compile(r"\p{Lu}++(?!\p{Ll})|\p{Lu}?+\p{Ll}++|\p{L}++|\d++")
+DIALOGUE = lazy_regex(rf"(?:dialog|dialogue|scene|conv|conversation|chat|thread|session){_NUMBER}?")
+TURN = lazy_regex(rf"(?:turn|seq|sequence|order){_NUMBER}?|(?:utterance|utt|line|message){_NUMBER}")
+_WORD = lazy_regex(r"\p{Lu}++(?!\p{Ll})|\p{Lu}?+\p{Ll}++|\p{L}++|\d++")
 _MAX_HEADER_WORDS = 5
 
 

@@ -11,15 +11,16 @@ from typing import Any
 import regex
 
 from ..errors import DeadpanError
+from ..patterns import lazy_regex
 from .limits import MAX_TURNS
 from .messages import quote_names
 
 _SARCASTIC = r"(?:sarcasm|sarcastic|sarcast|sarc|irony|ironic|iron)"
-_TRUE = regex.compile(rf"1|true|t|yes|y|s|accept|(?:is)?{_SARCASTIC}")
-_FALSE = regex.compile(rf"0|false|f|no|n|ns|not|reject|(?:is)?(?:not|non|no|un){_SARCASTIC}")
+_TRUE = lazy_regex(rf"1|true|t|yes|y|s|accept|(?:is)?{_SARCASTIC}")
+_FALSE = lazy_regex(rf"0|false|f|no|n|ns|not|reject|(?:is)?(?:not|non|no|un){_SARCASTIC}")
 _PYTHON_STRING = r"""(?:'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")"""
 # pandas writes a list into a CSV cell as Python does, and an array as NumPy does, without commas.
-_PYTHON_LIST = regex.compile(rf"\[{_PYTHON_STRING}(?:(?:,\s*+|\s++){_PYTHON_STRING})*+\]")
+_PYTHON_LIST = lazy_regex(rf"\[{_PYTHON_STRING}(?:(?:,\s*+|\s++){_PYTHON_STRING})*+\]")
 _TURN_TEXT = ("content", "text", "value", "utterance", "message", "body")
 _MAX_LITERAL = 100_000
 

@@ -5,20 +5,19 @@ Each function yields the start and end of such stretches, in order.
 
 from collections.abc import Iterator
 
-import regex
-
+from ..patterns import lazy_regex
 from .markup import TAG_END
 
 Spans = Iterator[tuple[int, int]]
 
-_CONTAINER = regex.compile(
+_CONTAINER = lazy_regex(
     rf"(?i)<(?P<end>/?)(?:blockquote|pre){TAG_END}"
     r"|\[(?P<end>/?)(?:quote|code)(?:[= ][^\[\]\n]{0,200}+)?\]"
 )
 # Not a spoiler, a face such as >_< or >:(, or a comparison such as >50%.
 _QUOTE_SIGN = r"[^\S\n]{0,3}+[>＞]++(?![!=<\d]|[_.:;-]\S?[<>()\[\]])"
-_QUOTED_LINE = regex.compile(rf"(?m)^{_QUOTE_SIGN}")
-_MARKED_OFF = regex.compile(
+_QUOTED_LINE = lazy_regex(rf"(?m)^{_QUOTE_SIGN}")
+_MARKED_OFF = lazy_regex(
     rf"(?m)^(?:On .{{1,200}}+\n)?.{{0,200}}\b(?:wrote|writes|said):\s*?\n{_QUOTE_SIGN}.*+"
     rf"|^{_QUOTE_SIGN}.*+"
     r"|(?<!`)(`{3,}+)[\s\S]*?\1|^ {0,3}```[\w+-]*+ *+$[\s\S]*+"
@@ -35,22 +34,22 @@ _MACHINE_LINE = (
     r"|.*(?:[\w)] ?\{|\w\(.{0,200}\);)$|\}[\])};,]*+$"
 )
 _INDENTED = r"(?: {2}|\t)[^\S\n]*+\S.*+"
-_MACHINE_OUTPUT = regex.compile(
+_MACHINE_OUTPUT = lazy_regex(
     rf"(?m)^[^\S\n]*+(?:{_MACHINE_LINE}).*+(?:\n{_INDENTED})*+"
     # Markdown's indented block. People indent prose too, so its first line must look like code.
     rf"|(?<=\A|\n\n)(?: {{4}}|\t)(?=.*(?:\w[(_=/\\]\S| = |[:;]$| --?[a-z])).*+(?:\n{_INDENTED})*+"
 )
 
-_HEADERS = regex.compile(
+_HEADERS = lazy_regex(
     r"(?m)^[* ]*+From:.*+\n(?=(?:.*+\n){0,8}?[* ]*+(?:Sent|Subject):)"
     r"(?:\n{0,3}+[* ]*+(?:Sent|Date|To|Cc|Reply-To|Subject|Importance):.*+\n?)++"
 )
 # Exports often lose an email's line breaks, which quotequail goes by.
-_RUN_IN = regex.compile(
+_RUN_IN = lazy_regex(
     r"(?i:(?<!-)-{3,}+ ?(?:original|forwarded) message ?-{3,}+)"
     r"|\bOn (?=.{0,40}\b\d{4}\b).{8,160}? wrote:(?= \S)|\bFrom: .{1,120}? Sent: .{1,240}? Subject:"
 )
-_MAYBE_INTRODUCTION = regex.compile(r"(?m)(?::|--|__|@\S{1,99}>) *+$")
+_MAYBE_INTRODUCTION = lazy_regex(r"(?m)(?::|--|__|@\S{1,99}>) *+$")
 _MOST_LINES, _LONGEST_INTRODUCTION = 1000, 300
 _NAME = r"[-~]? ?\p{Lu}[\p{L}'’.-]*+(?: (?:\p{Lu}[\p{L}'’.-]*+|van|von|der?|team)){0,4}+"
 _SIGN_OFF = (
@@ -60,14 +59,14 @@ _SIGN_OFF = (
 )
 _CONTACT = r"(?:\+?\d[\d ().-]{7,20}\d|\w@[\w-]++\.\w|www\.)"
 _UNTIL_POSTSCRIPT = r"(?:(?!\n *+P\.? ?S\b)[\s\S])*+"
-_SIGNATURE = regex.compile(
+_SIGNATURE = lazy_regex(
     rf"(?m)^ *+(?:{_SIGN_OFF}(?:[,.!]? *+\n\s*+|, ++){_NAME} *+(?:[,|(].{{0,80}}+)?(?<![.!?])$"
     rf"|{_SIGN_OFF},\s*+\Z|-- $|(?:--|__) *+\n\s*+{_NAME} *+(?:$|[,|])"
     rf"|(?<=\n\n){_NAME} *+(?:[,|].{{0,80}}+)?\n(?:.{{1,80}}+\n){{0,4}}?.{{0,60}}?{_CONTACT}"
     rf"){_UNTIL_POSTSCRIPT}"
     r"|^ *+(?:Sent (?:from|via|with) (?:my |\p{Lu})|Get Outlook for )\S++(?: \S++){0,4}+ *+$"
 )
-_FOOTER = regex.compile(
+_FOOTER = lazy_regex(
     r"(?im)^[\W_]{0,6}?(?:(?:this|the) (?:e-?mail|message|communication|information|contents?)\b"
     r"|(?:confidential\w*+|disclaimer|legal|important|notice|caution)[\w ]{0,20}+[:\n]"
     r"|if you (?:are not|have received|received|no longer)|any (?:views|opinions)"
@@ -75,13 +74,13 @@ _FOOTER = regex.compile(
     r"|.{0,80}?\bregistered (?:in|office|company))"
     r"(?:\n?.)*+"
 )
-_LEGAL = regex.compile(
+_LEGAL = lazy_regex(
     r"(?i)confidential|privileged|intended (?:recipient|only|solely|for)|addressee|in error"
     r"|by mistake|(?:notify|tell|contact|know) the sender|liability|virus|prohibited|attachments"
     r"|unsubscribe|receiv\w++ this|(?<=the )environment|printing|registered|(?:company|VAT) n[ou]"
     r"|originated|outside (?:of )?the organi|those of the (?:author|sender)|not necessarily"
 )
-_WORD = regex.compile(r"\w")
+_WORD = lazy_regex(r"\w")
 
 
 def find_containers(text: str) -> Spans:

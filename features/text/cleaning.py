@@ -14,9 +14,10 @@ import regex
 from pydantic import Field
 
 from ..errors import log
+from ..patterns import lazy_regex
 from ..settings import Settings
 from ..threads import Thread
-from .characters import decode_entities, decode_escapes_outside_words, even_case
+from .characters import decode_entities, decode_escape_outside_words, even_case
 from .expansions import expand, expand_in_context
 from .hashtags import split_at_capitals, split_every_piece, split_hashtag
 from .language import ENGLISH, is_english
@@ -54,7 +55,7 @@ VERSIONS: dict[Version, Steps] = {
     ),
     2: Steps(remove_markup, drop_links_and_mentions, split_hashtag, expand_in_context),
     3: Steps(
-        lambda text: remove_markup(remove_chat_markup(text), decode_escapes_outside_words),
+        lambda text: remove_markup(remove_chat_markup(text), decode_escape_outside_words),
         drop_links_and_mentions,
         split_hashtag,
         expand_in_context,
@@ -91,12 +92,12 @@ class StoredCleaning(Cleaning):
         return self.version
 
 
-LABEL_TAG = regex.compile(
+LABEL_TAG = lazy_regex(
     r"(?<![\w&])#(?:sarcasm|sarcastic|sarcastictweet|irony|ironic|not)(?!\w)"
     r"|(?<![\w/<])/(?:s|sarc|sarcasm)(?![\w/])",
     regex.IGNORECASE,
 )
-_CONTROL = regex.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\p{Cs}]")
+_CONTROL = lazy_regex(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\p{Cs}]")
 
 _PICTURE = r"\p{Extended_Pictographic}"
 _MODIFIER = r"[\p{Emoji_Modifier}\ufe0e\ufe0f\U000e0020-\U000e007f]"
@@ -135,8 +136,11 @@ _PAPER = Rules(
     (r"(?<=\w)['-](?=\w)|(?<=\b\w)\.(?=\w\b)", ""),
     (r"[\p{P}$+<=>^`|~]++", " "),
 )
-_MANY_MARKS = regex.compile(r"\p{M}{64}")
-_HASHTAG = regex.compile(r"#(\w*?\p{L}\w*+)(?=(.{0,2}))")
+_MANY_MARKS = lazy_regex(r"\p{M}{64}")
+_HASHTAG = lazy_regex(r"#(\w*?\p{L}\w*+)(?=(.{0,2}))")
+# Looking words up is slow, so a post with more letters than this in its hashtags has them split
+# only at their capitals. Instagram allows a whole caption 2,200.
+_MOST_HASHTAG_LETTERS = 2500
 # One step can uncover work for an earlier one, as when dropping a mention joins "isn" and "' t".
 _MAX_PASSES = 8
 
@@ -192,7 +196,9 @@ def _clean_once(text: str, cleaning: Cleaning) -> str:
         text = even_case(text)
     if "#" in text:
         mark = "#" if cleaning.hashtag_marks else ""
-        split = steps.split_hashtag if cleaning.takes_as_english(text) else split_at_capitals
+        n_letters = sum(map(len, {tag for tag, _ in _HASHTAG.findall(text)}))
+        is_looked_up = 0 < n_letters <= _MOST_HASHTAG_LETTERS and cleaning.takes_as_english(text)
+        split = steps.split_hashtag if is_looked_up else split_at_capitals
         text = _HASHTAG.sub(lambda match: _space(match) + mark + split(match[1], match[2]), text)
     # Most posts need few of these rules, and a rule costs time even where it finds nothing.
     if "'" in text:

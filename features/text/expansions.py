@@ -1,8 +1,11 @@
 """Expanding contractions and slang."""
 
-from functools import cache, partial
+import re
+from functools import partial
 
 import regex
+
+from ..patterns import lazy_regex
 
 _NEGATED = "is are was were do does did has have had could should would must might need"
 _SUBJECTS = "it that there here what who where how he she"
@@ -34,14 +37,11 @@ _WORDS = {
     ),
 }
 _ENDINGS = _pairs("re are, ve have, ll will, d would")
-_INITIALISMS = frozenset(
-    regex.findall(
-        r"\w+", "u idk idc ikr imo imho tbh tbf btw fyi omg smh nvm irl iirc afaik ngl jk"
-    )
-)
+_INITIALISMS = "u idk idc ikr imo imho tbh tbf btw fyi omg smh nvm irl iirc afaik ngl jk"
 
 # Not inside an address, a path or an abbreviation: me@ur.org, u/name, U.S., u-turn.
-_CANDIDATE = regex.compile(r"(?<![\w'@/]|\w[.-])'?\w++(?:'\w++)*+'?(?![@/]|[.-]\w)")
+_CANDIDATE = lazy_regex(r"(?<![\w'@/]|\w[.-])'?\w++(?:'\w++)*+'?(?![@/]|[.-]\w)")
+_PLAIN_WORD = re.compile(r"[a-z0-9]+")
 
 _ADVERB = "(?:not|never|ever|always|already|just|all|only|also|still|sure|[a-z]{2,12}ly)"
 _ADVERBS = f"(?:{_ADVERB} ){{0,2}}"
@@ -54,7 +54,7 @@ _PARTICIPLE = (
 _PLURAL = "you|u|we|they|y'?all|these|those|people"
 # Each pattern's first group is the subject, and its second the contraction.
 _READINGS = [
-    (rf"(?i)(?<![\w@/]|\w['.-])({subject}){contraction}\b(?={following})", full)
+    (lazy_regex(rf"(?i)(?<![\w@/]|\w['.-])({subject}){contraction}\b(?={following})"), full)
     for subject, contraction, following, full in (
         (_SUBJECTS.replace(" ", "|"), "('s)", f" {_ADVERBS}{_PERFECT}", "has"),
         ("that|what", "(s)", f" {_ADVERBS}{_PERFECT}", "has"),
@@ -72,15 +72,14 @@ _READINGS = [
         (r"(?<!\w )", "(ain'?t)", r" (?:you|we|they)\b", "are not"),
     )
 ]
-_compile = cache(regex.compile)
-_AMBIGUOUS = regex.compile(r"(?i)'[sd] |ain'?t|hats ")
+_AMBIGUOUS = lazy_regex(r"(?i)'[sd] |ain'?t|hats ")
 
 
 def expand_in_context(text: str) -> str:
     """Expand, reading `'s`, `'d` and `ain't` by the words beside them."""
     if _AMBIGUOUS.search(text):
         for pattern, full in _READINGS:
-            text = _compile(pattern).sub(partial(_write_reading, full=full), text)
+            text = pattern.sub(partial(_write_reading, full=full), text)
     return expand(text)
 
 
@@ -95,6 +94,8 @@ def _write_reading(match: regex.Match[str], full: str) -> str:
 
 def expand(text: str) -> str:
     """Write out contractions and slang in a text whose apostrophes are straight."""
+    if "'" not in text and _WORDS.keys().isdisjoint(_PLAIN_WORD.findall(text.lower())):
+        return text
     return _CANDIDATE.sub(lambda match: _expand_quoted(match[0]), text)
 
 
@@ -127,6 +128,6 @@ def _look_up(word: str) -> str:
     if full is None:
         return word
     # Capitals in IMO are spelling; in DON'T they are shouting, which the features count.
-    if word.isupper() and word.lower() not in _INITIALISMS:
+    if word.isupper() and word.lower() not in _INITIALISMS.split():
         return full.upper()
     return full[0].upper() + full[1:] if word[0].isupper() else full

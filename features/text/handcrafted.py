@@ -12,6 +12,7 @@ import regex
 from pydantic import PositiveFloat
 
 from ..errors import DeadpanError
+from ..patterns import lazy_regex
 from ..settings import Settings
 from ..threads import Thread
 from .cleaning import Cleaning
@@ -31,12 +32,12 @@ COLUMNS = (
     "political",
 )
 
-_WORD = regex.compile(r"\w++")
-_ALL_CAPS = regex.compile(r"(?<!\w)\p{Lu}{2,}+(?!\w)")
-_QUOTES = regex.compile(r"""["“”„«»]|(?<!\w)'\w[^']{0,200}+'(?!\w)""")
-_REPEATED = regex.compile(r"(\p{L})\1\1", regex.IGNORECASE)
+_WORD = lazy_regex(r"\w++")
+_ALL_CAPS = lazy_regex(r"(?<!\w)\p{Lu}{2,}+(?!\w)")
+_QUOTES = lazy_regex(r"""["“”„«»]|(?<!\w)'\w[^']{0,200}+'(?!\w)""")
+_REPEATED = lazy_regex(r"(\p{L})\1\1", regex.IGNORECASE)
 # TextBlob peels punctuation off a token one copy at a time, which is quadratic.
-_LONG_TOKEN = regex.compile(r"(?<!\S)(\S{60})\S++")
+_LONG_TOKEN = lazy_regex(r"(?<!\S)(\S{60})\S++")
 
 Value = float | str | None
 MAX_CATEGORIES = 50

@@ -8,24 +8,24 @@ import math
 from functools import cache, lru_cache
 from itertools import pairwise
 
-import regex
-
-from .lexicons import count_pair, count_word, load_word_counts
+from ..patterns import lazy_regex
+from .lexicons import N_COUNTED_WORDS, count_followers, count_word
 
 # The segmenter recurses once a letter and slows quadratically. No real hashtag is this long.
 _MAX_LETTERS, _MAX_SPLIT_LETTERS = 60, 20
-_PIECE = regex.compile(r"\d++(?:st|nd|rd|th|s)?+(?!\p{Ll})|\d++|\p{Lu}{2,}+s(?!\p{Ll})|[^\d_]++")
-_CASE_CHANGE = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})(?!\p{Lu}s$)")
+_PIECE = lazy_regex(r"\d++(?:st|nd|rd|th|s)?+(?!\p{Ll})|\d++|\p{Lu}{2,}+s(?!\p{Ll})|[^\d_]++")
+_CASE_CHANGE = lazy_regex(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})(?!\p{Lu}s$)")
 # The word counts are from 2006, and would split these.
 _NEWER_WORDS = """
     antifa bitcoin brexit covid emoji facepalm flotus hashtag instagram ipad iphone lgbtq lmao
     maga netflix obamacare potus retweet selfie selfies snapchat tiktok tweets whatsapp yolo
 """
 _NEWER_COUNTS: dict[str, int] = dict.fromkeys(_NEWER_WORDS.split(), 5_000_000)
-_CAPITALISED = regex.compile(r"\p{Lu}\p{Ll}++")
-_NEXT_PIECE = regex.compile(r" [\p{Lu}\d]")
+_N_WORDS = N_COUNTED_WORDS + sum(_NEWER_COUNTS.values())
+_CAPITALISED = lazy_regex(r"\p{Lu}\p{Ll}++")
+_NEXT_PIECE = lazy_regex(r" [\p{Lu}\d]")
 # Authors who capitalise their words often skip these, as in #GameofThrones.
-_SMALL_WORDS = frozenset(regex.findall(r"\w+", "a and at for i in is my of on the to vs with"))
+_SMALL_WORD = lazy_regex("(?i)a|and|at|for|i|in|is|my|of|on|the|to|vs|with")
 _MAX_WORD_LETTERS = 12
 
 
@@ -63,7 +63,7 @@ def _segment_unless_marked(previous: str, piece: str) -> tuple[str, ...]:
     # In #NHScomms the capital ends an acronym, and marks no word.
     if previous.isupper() and len(words[0]) == 1:
         return words
-    run_together = len(piece) > _MAX_WORD_LETTERS or any(w.lower() in _SMALL_WORDS for w in words)
+    run_together = len(piece) > _MAX_WORD_LETTERS or any(map(_SMALL_WORD.fullmatch, words))
     return words if run_together and not _count(piece.lower()) else (piece,)
 
 
@@ -81,30 +81,33 @@ def _segment(piece: str) -> tuple[str, ...]:
     return (*_segment(words[0]), *words[1:])
 
 
-def _count(word: str) -> float:
+def _count(word: str) -> int:
     return count_word(word) + _NEWER_COUNTS.get(word, 0)
 
 
 @lru_cache(maxsize=65_536)
 def _find_likeliest(text: str, previous: str = "") -> tuple[float, tuple[str, ...]]:
     """Return the log probability and the words of the best split, by a bigram model."""
-    if not text:
-        return 0.0, ()
+    after = _weigh_followers(previous)
+    splits = [(after.get(words[0], own) + rest, words) for own, rest, words in _list_splits(text)]
+    return max(splits, default=(0.0, ()))
+
+
+@lru_cache(maxsize=1024)
+def _list_splits(text: str) -> list[tuple[float, float, tuple[str, ...]]]:
+    """For each first word, give its own log probability, that of the best rest, and all words."""
     splits = []
     for length in range(1, min(len(text), _MAX_SPLIT_LETTERS) + 1):
-        word = text[:length]
-        score, rest = _find_likeliest(text[length:], word)
-        splits.append((math.log10(_estimate_chance(word, previous)) + score, (word, *rest)))
-    return max(splits)
-
-
-def _estimate_chance(word: str, previous: str) -> float:
-    if (n_previous := _count(previous)) and (n_pairs := count_pair(previous, word)):
-        return n_pairs / n_previous
-    # Each letter makes an unknown word ten times less likely.
-    return _count(word) / _count_all() or 10 / (_count_all() * 10 ** len(word))
+        count = _count(word := text[:length])
+        # An unknown word predicts nothing, and each of its letters makes it ten times less likely.
+        score, rest = _find_likeliest(text[length:], word if count else "")
+        chance = count / _N_WORDS or 10 / (float(_N_WORDS) * 10**length)
+        splits.append((math.log10(chance), score, (word, *rest)))
+    return splits
 
 
 @cache
-def _count_all() -> float:
-    return sum(load_word_counts().values()) + sum(_NEWER_COUNTS.values())
+def _weigh_followers(word: str) -> dict[str, float]:
+    """Give the log probability of each word that was seen after a known one."""
+    total = _count(word)
+    return {after: math.log10(n / total) for after, n in count_followers(word).items()}

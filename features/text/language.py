@@ -10,18 +10,18 @@ from statistics import fmean
 from typing import Any
 
 import fasttext
-import regex
 
+from ..patterns import lazy_regex
 from .expansions import is_expanded
-from .lexicons import count_word
+from .lexicons import load_words_above
 
 ENGLISH = "en"
 # The model's labels are Wikipedia's. These are dialects, or have another ISO 639 code.
 _CODES = {"als": "gsw", "arz": "ar", "wuu": "zh", "yue": "zh"}
 # Hashtags are often English in any language.
-_NO_EVIDENCE = regex.compile(r"[#@]\w++|https?://\S++")
-_WORD = regex.compile(r"\p{L}[\p{L}\p{M}']*+")
-_OTHER_SCRIPT = regex.compile(r"[^\p{Latin}\p{Inherited}\p{Common}]")
+_NO_EVIDENCE = lazy_regex(r"[#@]\w++|https?://\S++")
+_WORD = lazy_regex(r"\p{L}[\p{L}\p{M}']*+")
+_OTHER_SCRIPT = lazy_regex(r"[^\p{Latin}\p{Inherited}\p{Common}]")
 # About the 10,000 and the 25,000 commonest words of English pages are counted more often than this.
 _COMMON, _KNOWN = 5_000_000, 1_000_000
 _DISTINCT = (ENGLISH, "ar", "de", "es", "fr", "hi", "it", "nl", "pl", "pt", "ru", "tr")
@@ -60,7 +60,7 @@ def is_english(text: str) -> bool:
     language, probability = _guess(words)
     if language == ENGLISH and probability > _NO_CLUE:
         return True
-    return 2 * sum(_count(word) > _COMMON for word in words) >= len(words)
+    return 2 * sum(_is_counted(word, _COMMON) for word in words) >= len(words)
 
 
 def list_languages(texts: Sequence[str]) -> tuple[str, ...] | None:
@@ -91,17 +91,17 @@ def _find_words(text: str) -> list[str]:
 
 def _is_in_another_script(words: Sequence[str]) -> bool:
     letters = "".join(words)
-    others = _OTHER_SCRIPT.findall(letters)
+    others = [] if letters.isascii() else _OTHER_SCRIPT.findall(letters)
     return 2 * len(others) > len(letters) and len(set(others)) >= _FEWEST_LETTERS
 
 
 def _is_english_word(word: str) -> bool:
     # The list alone won't do, since English pages also hold "que" and "und".
-    return _guess([word])[0] == ENGLISH and _count(word) > _KNOWN
+    return _guess([word])[0] == ENGLISH and _is_counted(word, _KNOWN)
 
 
-def _count(word: str) -> float:
-    return count_word(word.split("'")[0])
+def _is_counted(word: str, above: int) -> bool:
+    return word.split("'")[0] in load_words_above(above)
 
 
 def _guess(words: Sequence[str]) -> tuple[str, float]:

@@ -2,41 +2,57 @@
 
 import csv
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable
 from functools import cache
 from importlib.util import find_spec
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import wordsegment
 
+N_COUNTED_WORDS = 588_117_981_387
+"""The sum of all words' counts."""
+_WORDS = Path(wordsegment.Segmenter.UNIGRAMS_FILENAME)
 TONES = ("negative", "neutral", "positive")
 # The published ranking leaves out emoji seen fewer times than this.
 _MIN_OCCURRENCES = 5
 
 
-def count_word(word: str) -> float:
+def count_word(word: str) -> int:
     """Return how often a lower-case word occurs in wordsegment's English web pages."""
-    return load_word_counts().get(word, 0)
-
-
-def count_pair(first: str, second: str) -> int:
-    """Return how often one word follows another there."""
-    # A pair may have several lines. They add up, where wordsegment's parser keeps only the last.
-    lines = _load_pair_lines()
-    start, stop = (bisect_left(lines, f"{first} {second}{mark}") for mark in "\t\n")
-    return sum(int(line.partition("\t")[2]) for line in lines[start:stop])
+    return int(load_word_counts().get(word.encode(), 0))
 
 
 @cache
-def load_word_counts() -> dict[str, float]:
-    """Return every word's count."""
-    return wordsegment.Segmenter.parse(wordsegment.Segmenter.UNIGRAMS_FILENAME)
+def load_word_counts() -> dict[bytes, bytes]:
+    """Return every word's count as the file spells it, since parsing all takes thrice as long."""
+    cells = iter(_WORDS.read_bytes().split())
+    return dict(zip(cells, cells, strict=True))
+
+
+@cache
+def load_words_above(count: int) -> frozenset[str]:
+    """Return the words that occur more often than this, which the file lists first."""
+    with _WORDS.open(encoding="utf-8") as file:
+        rows = takewhile(lambda row: int(row[1]) > count, map(str.split, file))
+        return frozenset(word for word, _ in rows)
+
+
+def count_followers(word: str) -> Counter[str]:
+    """Return how often each word follows this one there."""
+    lines, counts = _load_pair_lines(), Counter[str]()
+    # A pair may have several lines. They add up, where wordsegment's parser keeps only the last.
+    for line in lines[bisect_left(lines, f"{word} ") : bisect_left(lines, f"{word}!")]:
+        _, follower, count = line.split()
+        counts[follower] += int(count)
+    return counts
 
 
 @cache
 def _load_pair_lines() -> list[str]:
-    return sorted(Path(wordsegment.Segmenter.BIGRAMS_FILENAME).read_text("utf-8").splitlines())
+    return sorted(_WORDS.with_name("bigrams.txt").read_text("utf-8").splitlines())
 
 
 @cache

@@ -4,7 +4,8 @@ from enum import IntEnum
 
 import regex
 
-from .characters import has_alternating_case
+from ..patterns import lazy_regex
+from .characters import CAPITAL_INSIDE, has_alternating_case
 from .cleaning import LABEL_TAG
 from .markup import drop_links_and_mentions
 from .own_words import find_own_words
@@ -19,27 +20,26 @@ class Mark(IntEnum):
     CLEAR = 2
 
 
-_CAPITAL_INSIDE = regex.compile(r"\p{Ll}\p{Lu}")
-_CODE_ELEMENT = regex.compile(r"(?i)<code>[^<>]*+</code>")
-_CITED = regex.compile(r"""`[^`]*+`|"[^"]*+"|“[^“”]*+”|(?<!\w)'[^']{1,20}+'(?!\w)|^>.*+""")
+_CODE_ELEMENT = lazy_regex(r"(?i)<code>[^<>]*+</code>")
+_CITED = lazy_regex(r"""`[^`]*+`|"[^"]*+"|“[^“”]*+”|(?<!\w)'[^']{1,20}+'(?!\w)|^>.*+""")
 # A mark closes a remark. One with more of its sentence after it is being talked about.
-_CLOSES = regex.compile(r"(?:#\w++|[^\w\n/*\\-]){0,200}+(?:\n|$|\p{Lu}\p{Ll}|I\b)|[.,!?;)]| [-–—(]")
-_ENDED = regex.compile(r"(?r)(?:\n|[.,!?…)\p{Extended_Pictographic}\ufe0f]) *\^*\(?")
-_NAMED = regex.compile(
+_CLOSES = lazy_regex(r"(?:#\w++|[^\w\n/*\\-]){0,200}+(?:\n|$|\p{Lu}\p{Ll}|I\b)|[.,!?;)]| [-–—(]")
+_ENDED = lazy_regex(r"(?r)(?:\n|[.,!?…)\p{Extended_Pictographic}\ufe0f]) *\^*\(?")
+_NAMED = lazy_regex(
     r"(?ri)\b(?:the|an?|no|not|without|your|add|adding|pass|use|using|hashtag|tag|flag|switch) "
 )
 # What a switch or a unit follows: a file, a path, another switch, or an amount. A length of time
 # is no such amount, as in "it only took 4 years /s".
-_OPERAND = regex.compile(
+_OPERAND = lazy_regex(
     r"(?r)(?:\w\.\w{1,4}|[\\=]\S{0,80}|\.\*|(?<!\S)(?:/|--?)\w\S{0,20}|\d(?: ?\w{0,3}[Bb]| ?k?m)"
     r"|(?i:\d (?!minute|hour|day|week|month|year)\p{L}{2,15})) "
 )
-_NEXT_SWITCH = regex.compile(r",? (?:and |or )?[/-]\w")
+_NEXT_SWITCH = lazy_regex(r",? (?:and |or )?[/-]\w")
 
 
 def find_mark(post: str) -> Mark:
     """Look among a post's own words for a tag such as /s or #sarcasm, or for aLtErNaTiNg case."""
-    if not (LABEL_TAG.search(post) or _CAPITAL_INSIDE.search(post)):
+    if not (LABEL_TAG.search(post) or CAPITAL_INSIDE.search(post)):
         return Mark.NONE
     lines = find_own_words(_CODE_ELEMENT.sub("_", post)).plain.text.split("\n")
     text = "\n".join(_CITED.sub("_.", drop_links_and_mentions(line).strip()) for line in lines)

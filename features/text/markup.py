@@ -1,26 +1,22 @@
 """Undoing markup: HTML, Reddit's markdown, chat programs' codes, links and mentions."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import regex
 
-from .characters import decode_entities, decode_escapes, repair_letters
+from ..patterns import lazy_regex
+from .characters import ESCAPE, decode_entities, decode_escape, repair_letters
 
 
 class Rules:
-    """Pairs of a pattern and its replacement, compiled when a post first needs them."""
+    """Pairs of a pattern and its replacement."""
 
     def __init__(self, *pairs: tuple[str, str]) -> None:
-        self._pairs = pairs
-
-    @cached_property
-    def _compiled(self) -> list[tuple[regex.Pattern[str], str]]:
-        return [(regex.compile(pattern), replacement) for pattern, replacement in self._pairs]
+        self._pairs = [(lazy_regex(pattern), replacement) for pattern, replacement in pairs]
 
     def apply(self, text: str) -> str:
         """Make every substitution, each on the result of the one before."""
-        for pattern, replacement in self._compiled:
+        for pattern, replacement in self._pairs:
             text = pattern.sub(replacement, text)
         return text
 
@@ -33,8 +29,8 @@ _BLOCKS = (
 _INLINE = "a|b|i|u|em|strong|span|code|del|ins|strike|sub|sup|small|big|font|mark|abbr|cite|wbr"
 _VALUE = r"""(?:"[^"]{0,2000}+"|'[^']{0,2000}+'|[^\s"'<>]++)"""
 TAG_END = rf"(?:\s++(?:[\w:-]++={_VALUE}|data-[\w-]++|hidden))*+\s*+/?>"
-INLINE_TAG = regex.compile(rf"(?i)</?(?:{_INLINE}){TAG_END}")
-BLOCK_TAG = regex.compile(rf"(?i)</?(?:{_BLOCKS}){TAG_END}")
+INLINE_TAG = lazy_regex(rf"(?i)</?(?:{_INLINE}){TAG_END}")
+BLOCK_TAG = lazy_regex(rf"(?i)</?(?:{_BLOCKS}){TAG_END}")
 _HTML = Rules(
     (r"<!--(?:(?!<!--|-->)[\s\S])*+-->", ""),
     (rf"(?i)<(script|style){TAG_END}(?:(?!</?(?:script|style))[\s\S])*+</\1>", " "),
@@ -45,10 +41,8 @@ _HTML = Rules(
     (INLINE_TAG.pattern, ""),
     (BLOCK_TAG.pattern, "\n"),
 )
-_REMOVED = regex.compile(
-    r"(?i)\s*+\[ ?(?:deleted|removed)(?: by (?:user|reddit|moderator))? ?\]\s*+"
-)
-_MARKED = regex.compile(r"[*_`^\\]|>!|# ")
+_REMOVED = lazy_regex(r"(?i)\s*+\[ ?(?:deleted|removed)(?: by (?:user|reddit|moderator))? ?\]\s*+")
+_MARKED = lazy_regex(r"[*_`^\\]|>!|# ")
 # Single asterisks and ~~ stay: without them, *sigh* and a word struck out read as plain speech.
 _MARKDOWN = Rules(
     (r"(?m)^(?:#{2,6}+ (?=\S)|# (?=\w\w)|```\w*+$)", ""),
@@ -62,14 +56,14 @@ _MARKDOWN = Rules(
 )
 
 
-_BYTES_LITERAL = regex.compile(r"""\s*+b(['"])((?:\\.|(?!\1)[ -~])*+)\1\s*+""")
+_BYTES_LITERAL = lazy_regex(r"""\s*+b(['"])((?:\\.|(?!\1)[ -~])*+)\1\s*+""")
 _SLACK = Rules(
     (r"<!(?:here|channel|everyone|subteam\^\w++)(?:\|[^<>]*+)?>|<@\w++\|[^<>]*+>", " "),
     (r"<(?:#[CGD][A-Z0-9]{2,}+|!date\^[^<>|]++|mailto:[^<>|]++)(?:\|([^<>]*+))?>", r" \1 "),
 )
 # Not inside a time, a ratio or a path of C++: 1:100:5, std::x::y.
-_SHORTCODES = regex.compile(r"(?<![\d:])(?<!<a?)(?::[a-z0-9_+-]{1,60}+:)++(?![\w:])")
-_SHORTCODE = regex.compile(r":(?:skin-tone-([2-6])|[^:]++):")
+_SHORTCODES = lazy_regex(r"(?<![\d:])(?<!<a?)(?::[a-z0-9_+-]{1,60}+:)++(?![\w:])")
+_SHORTCODE = lazy_regex(r":(?:skin-tone-([2-6])|[^:]++):")
 _SKIN_TONES = dict(zip("23456", "🏻🏼🏽🏾🏿", strict=True))
 
 
@@ -116,10 +110,10 @@ _MENTIONS = Rules(
 )
 
 
-def remove_markup(text: str, unescape: Callable[[str], str] = decode_escapes) -> str:
+def remove_markup(text: str, unescape: Callable[[regex.Match[str]], str] = decode_escape) -> str:
     """Decode a post, and drop its tags and its markdown."""
     # Tags go before entities, which an attribute may hold, and after, as Reddit escapes its tags.
-    text = _remove_html(unescape(text))
+    text = _remove_html(ESCAPE.sub(unescape, text) if "\\" in text else text)
     if "&" in text:
         text = _remove_html(decode_entities(text))
     text = repair_letters(text)

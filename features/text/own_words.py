@@ -8,6 +8,7 @@ from typing import Self
 
 import regex
 
+from ..patterns import lazy_regex
 from . import borrowed
 from .characters import ENTITY, ESCAPE, decode_entity, decode_escape_outside_words
 from .markup import BLOCK_TAG, INLINE_TAG
@@ -18,16 +19,16 @@ Edit = tuple[int, int, str]
 _PARAGRAPH = "\n\n"
 # Joiners and selectors are part of an emoji, even one that a tokenizer split, and of words in
 # scripts such as Persian.
-_INVISIBLE = regex.compile(
+_INVISIBLE = lazy_regex(
     r"(?:[\p{Extended_Pictographic}\p{Emoji_Modifier}\d#*]"
     r"(?: ?[\ufe0e\ufe0f]| ?\u200d(?= ?\p{Extended_Pictographic})|[\U000e0020-\U000e007f])++"
     r"|[\u0600-\u0dff][\u200c\u200d](?=\p{L}))(*SKIP)(*FAIL)"
     r"|[\p{Default_Ignorable_Code_Point}\u2800]++"
 )
-_LINE_END = regex.compile(r"\r\n?|[\u2028\u2029]")
-_ODD_SPACE = regex.compile(r"(?! )\p{Zs}")
+_LINE_END = lazy_regex(r"\r\n?|[\u2028\u2029]")
+_ODD_SPACE = lazy_regex(r"(?! )\p{Zs}")
 # Most posts are one plain line, which none of the steps would change.
-_MAYBE_MORE = regex.compile(
+_MAYBE_MORE = lazy_regex(
     r"[\n\r\u2028\u2029&\\<\[{`\p{Default_Ignorable_Code_Point}\u2800]|---|wrote:|From:|(?! )\p{Zs}"
 )
 _FINDERS = (

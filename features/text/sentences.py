@@ -2,18 +2,18 @@
 
 from typing import NamedTuple
 
-import regex
 from sentencex import get_sentence_boundaries  # pyright: ignore[reportAttributeAccessIssue]
 
+from ..patterns import lazy_regex
 from .language import ENGLISH, identify_language
 from .own_words import find_own_words
 
 MAX_LETTERS = 50_000
 """Only so much of a post's own words is split."""
 # sentencex can't take a surrogate, panics on some spaces, and takes a face's mouth for a bracket.
-_UNSAFE = regex.compile(r"(?P<space>[^\S\n ])|\p{Cs}|(?<=(?<![\w:])[:;=][-']?)[()\[\]]")
+_UNSAFE = lazy_regex(r"(?P<space>[^\S\n ])|\p{Cs}|(?<=(?<![\w:])[:;=][-']?)[()\[\]]")
 # A longer sentence would not fit an encoder's window. It is cut at a line's end, or between words.
-_PIECE = regex.compile(
+_PIECE = lazy_regex(
     r"(?s)\S(?:.{0,238}\S)?(?=\s*+\Z)|\S.{0,238}\S(?=\s*?\n)|\S.{0,238}\S(?!\S)|\S{1,240}"
 )
 

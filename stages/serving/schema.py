@@ -1,6 +1,5 @@
 """What a request and an answer may hold. The OpenAPI description is made from these."""
 
-import re
 from typing import Annotated, Any, NotRequired
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -12,9 +11,8 @@ from ...pipeline.prediction.rows import PredictionRow
 MAX_BODY_BYTES = MAX_ROW_BYTES
 MAX_POSTS = 1000
 MAX_POSTS_WITH_WORDS = 16
-# Other requests wait while one post is cleaned, and hashtags take a hundred times as long as text.
-MAX_LETTERS, MAX_HASHTAG_LETTERS = 100_000, 1000
-_HASHTAG = re.compile(r"#(\w+)")
+# Other requests wait while one post is cleaned.
+MAX_LETTERS = 100_000
 
 
 class _Strict(BaseModel):
@@ -63,14 +61,9 @@ class Question(_Strict):
             return f"{limit} Send fewer at a time."
         for number, post in enumerate(self.posts, 1):
             turns = [post.context] if isinstance(post.context, str) else post.context or []
-            text = " ".join([post.text, *turns])
-            if len(text) > MAX_LETTERS:
+            if len(" ".join([post.text, *turns])) > MAX_LETTERS:
                 limit = f"{MAX_LETTERS:,} characters"
-            elif sum(map(len, set(_HASHTAG.findall(text)))) > MAX_HASHTAG_LETTERS:
-                limit = f"{MAX_HASHTAG_LETTERS:,} characters in different hashtags"
-            else:
-                continue
-            return f"post {number} and its context have over {limit}. Shorten them."
+                return f"post {number} and its context have over {limit}. Shorten them."
         return None
 
 

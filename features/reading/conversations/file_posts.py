@@ -9,6 +9,7 @@ from itertools import pairwise
 import regex
 
 from ...errors import DeadpanError
+from ...patterns import lazy_regex
 from ..limits import check_record
 from ..messages import Messages, quote_names
 from ..options import Reading
@@ -23,7 +24,7 @@ from .labels import ClassLabeller, Labeller
 
 _Turn = tuple[str, float]
 """A conversation, and a place in it."""
-_ROUNDED = regex.compile(r"\d(?:[.,]\d++)?[eE]\+\d\d")
+_ROUNDED = lazy_regex(r"\d(?:[.,]\d++)?[eE]\+\d\d")
 VERSION_KEY = "deadpan_labels"
 """The explorer writes its format's version under this name, in every line of labels."""
 

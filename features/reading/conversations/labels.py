@@ -4,9 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import fmean
 
-import regex
-
 from ...errors import DeadpanError
+from ...patterns import lazy_regex
 from ...threads import Label
 from ..messages import quote_names
 from ..records import get, is_empty
@@ -33,7 +32,7 @@ from ..values import (
     translate_label,
 )
 
-_JOINTS = regex.compile(r"\s*+[#|;,]\s*+")
+_JOINTS = lazy_regex(r"\s*+[#|;,]\s*+")
 
 
 @dataclass(slots=True)

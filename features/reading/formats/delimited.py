@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-import regex
-
 from ...errors import DeadpanError
+from ...patterns import lazy_regex
 from ..file import File
 from ..limits import MAX_ROW_BYTES, refuse_row
 from ..messages import NoPostsError, quote_names
@@ -20,8 +19,8 @@ _DELIMITERS = ("\t", ",", ";", "|")
 # For a table of one column, in which commas are text.
 _NO_DELIMITER = "\U0010ffff"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
-_SINGULAR = regex.compile(r"[\w ]*[^\Ws]")
-_QUOTED = regex.compile(r'"(?:[^"]|"")*+"')
+_SINGULAR = lazy_regex(r"[\w ]*[^\Ws]")
+_QUOTED = lazy_regex(r'"(?:[^"]|"")*+"')
 
 
 @dataclass(frozen=True)

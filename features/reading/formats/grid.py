@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-import regex
-
 from ...errors import DeadpanError
+from ...patterns import lazy_regex
 from ..file import File
 from ..messages import quote_names
 from ..names import recognize
@@ -23,7 +22,7 @@ Rating = tuple[int, int, int]
 
 N_HEADER_LINES = 30
 """How far down a header is looked for."""
-_FIGURE, _WORD = regex.compile(r"\d[\d\s:/.,TZ+-]*+(?:[AP]M)?"), regex.compile(r"\p{L}{2}")
+_FIGURE, _WORD = lazy_regex(r"\d[\d\s:/.,TZ+-]*+(?:[AP]M)?"), lazy_regex(r"\p{L}{2}")
 
 
 def is_blank(cell: Any) -> bool:

@@ -8,20 +8,21 @@ from typing import Any
 import regex
 
 from ...errors import DeadpanError
+from ...patterns import lazy_regex
 from ..file import BOM, File
 from ..limits import MAX_JSON_BYTES, MAX_JSON_LINE, MAX_JSON_VALUES, refuse_nesting
 from ..names import has_text_column
 from ..records import Content, Record, holds_text, is_keyed
 
 # "[deleted]" and "{sigh}" start posts.
-_START = regex.compile(r'\s*+(?:\{\s*+["}]|\[\s*+["{\[\]])')
-_LINE_START = regex.compile(r"^ *+[{\[]", regex.MULTILINE)
-_RECORDS = regex.compile(r'^(?://|#|```).*+\s++(?:\[\s*+)?\{\s*+"\w++" ?:')
+_START = lazy_regex(r'\s*+(?:\{\s*+["}]|\[\s*+["{\[\]])')
+_LINE_START = lazy_regex(r"^ *+[{\[]", regex.MULTILINE)
+_RECORDS = lazy_regex(r'^(?://|#|```).*+\s++(?:\[\s*+)?\{\s*+"\w++" ?:')
 # As in a Twitter archive: window.YTD.tweets.part0 = [...]
-_SCRIPT = regex.compile(
+_SCRIPT = lazy_regex(
     r'\s*+(?:(?:var|let|const) [\w$]++|[\w$]++(?:\.[\w$]++)++)\s*+=\s*+(?=\[\s*+[{\]]|\{\s*+["}])'
 )
-_GAP = regex.compile(r"[\s;\ufeff]*+")
+_GAP = lazy_regex(r"[\s;\ufeff]*+")
 _DECODER = json.JSONDecoder(strict=False)
 
 

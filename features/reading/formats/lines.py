@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import regex
 
 from ...errors import DeadpanError
+from ...patterns import lazy_regex
 from ..file import File
 from ..limits import MAX_ROW_BYTES, refuse_row
 from ..messages import NoPostsError, quote_names
@@ -15,28 +16,24 @@ from ..records import Content, Record
 from ..values import know_label
 
 # doccano writes "not sarcastic" with its space, and comments after the post.
-_FASTTEXT = regex.compile(
-    r"(?<!\S)__label__((?i:no[nt] (?=sarc|iron)|no (?=sarcasm|irony))?\S++)\s*+"
-)
-_COMMENTS = regex.compile(r"(?<!\S)__comment__.*+")
+_FASTTEXT = lazy_regex(r"(?<!\S)__label__((?i:no[nt] (?=sarc|iron)|no (?=sarcasm|irony))?\S++)\s*+")
+_COMMENTS = lazy_regex(r"(?<!\S)__comment__.*+")
 # fastText finds labels anywhere. A table's cell may hold one too, but has a header above it.
-_FASTTEXT_START = regex.compile(
-    r"(?: .*+\n)*\s*+(?:__label__\S|.*[ \t]__label__\S++[ \t]*+(?:\n|$))"
-)
-_WHATSAPP = regex.compile(
+_FASTTEXT_START = lazy_regex(r"(?: .*+\n)*\s*+(?:__label__\S|.*[ \t]__label__\S++[ \t]*+(?:\n|$))")
+_WHATSAPP = lazy_regex(
     r"\u200e?\[?(?P<time>\d{1,4}[./-]\d\d?[./-]\d{1,4},? \d\d?[:.]\d\d(?:[:.]\d\d)?"
     r'(?:\s?[APap]\.?\s?[Mm]\.?)?)(?:\]| -) (?:(?P<speaker>[^:\n"“]{1,80}):(?!//) ?)?'
 )
 # In any language, the program's own words follow an invisible mark or stand in angle brackets.
-_WHATSAPPS_OWN = regex.compile(
+_WHATSAPPS_OWN = lazy_regex(
     r"^\u200e.*+|\u200e?<\p{L}[^<>\n]* [^<>\n]++>$|\u200e\w++ omitted$|^\S++ \(file attached\)"
     r"|^(?:This message was deleted|You deleted this message|Missed \w++ call|null)$"
 )
-_SUBTITLES = regex.compile(r"\s*+(?:WEBVTT|\[Script Info\]|(?:\d++\s++)?[\d:.,]{7,}+ ?--> ?\d)")
-_FIGURES, _CLASS = regex.compile(r"(?=.*\d)[^\p{L}]++"), regex.compile(r"[\w-]++", regex.ASCII)
+_SUBTITLES = lazy_regex(r"\s*+(?:WEBVTT|\[Script Info\]|(?:\d++\s++)?[\d:.,]{7,}+ ?--> ?\d)")
+_FIGURES, _CLASS = lazy_regex(r"(?=.*\d)[^\p{L}]++"), lazy_regex(r"[\w-]++", regex.ASCII)
 _OR_AS_TEXT = "or read a post a line with {format=text}."
-_MARKUP = regex.compile(r"\s*+<(?:\?xml|!doctype html|html\b)", regex.IGNORECASE)
-_XML_ROW = regex.compile(r"^\s*+<row ", regex.MULTILINE)
+_MARKUP = lazy_regex(r"\s*+<(?:\?xml|!doctype html|html\b)", regex.IGNORECASE)
+_XML_ROW = lazy_regex(r"^\s*+<row ", regex.MULTILINE)
 
 
 def open_lines(file: File) -> Content:

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-import regex
-
+from ...patterns import lazy_regex
 from ..messages import NoPostsError, quote_names
 from ..names import ends_in_role, names_parent, names_text, recognize, split_words
 from ..site_formats.entries import Paths
@@ -15,7 +14,7 @@ _TEXTS = (Kind.WORDS, Kind.PROSE)
 _NO_TEXT = {Kind.IDS: "ids", Kind.DATES: "dates"}
 _NOT_POSTS = frozenset(("reply", "response", "responses", "headline"))
 _TAKE_IT = "{context_column} takes it all the same"
-_TAG = regex.compile(r"[A-Za-z_/-]++(?: [A-Za-z_/-]++)?")
+_TAG = lazy_regex(r"[A-Za-z_/-]++(?: [A-Za-z_/-]++)?")
 _MAYBE_TURN = ("prompt", "question", "previous")
 _MAYBE_CONTEXT = ("history", "conversation", "dialog", "dialogue", "messages", "turns", "thread")
 

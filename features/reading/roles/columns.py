@@ -11,6 +11,7 @@ from typing import Any
 import regex
 
 from ...errors import DeadpanError
+from ...patterns import lazy_regex
 from ..messages import Messages, quote_names
 from ..names import find_named, names_parent, recognize
 from ..options import Reading
@@ -29,17 +30,17 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*+\.?"
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*+,? "
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _AGO = r"(?:\d++|an?) (?:second|minute|hour|day|week|month|year)s? ago(?: \(edited\))?"
-_DATE = regex.compile(
+_DATE = lazy_regex(
     rf"(?:{_WEEKDAY})?(?:\d{{1,4}}[./-]\d\d?[./-]\d{{1,4}}|(?:{_MONTH} {_DAY}|{_DAY}[ -]{_MONTH})"
     rf"(?:,? \d{{4}}|-\d{{2,4}})?)(?:(?:[t ]|, | at ){_TIME}(?: \d{{4}})?)?|{_AGO}",
     regex.IGNORECASE,
 )
-_CODE = regex.compile(r"(?=\D*+\d)[\w.:/@#=+$!~-]++", regex.ASCII)
-_SHORT_CODE = regex.compile(r"[A-Za-z]*+[_#-]?\d{1,4}(?:\.\d++)?|[^\d]*+\d?[^\d]*+|.{1,5}")
-_RANDOM_ID, _DIGIT_WITHIN = regex.compile(r"[A-Za-z0-9_-]{6,}"), regex.compile(r"\d[A-Za-z]")
-_ADDRESS = regex.compile(r"[a-z]++://\S++|t\d_\w++")
+_CODE = lazy_regex(r"(?=\D*+\d)[\w.:/@#=+$!~-]++", regex.ASCII)
+_SHORT_CODE = lazy_regex(r"[A-Za-z]*+[_#-]?\d{1,4}(?:\.\d++)?|[^\d]*+\d?[^\d]*+|.{1,5}")
+_RANDOM_ID, _DIGIT_WITHIN = lazy_regex(r"[A-Za-z0-9_-]{6,}"), lazy_regex(r"\d[A-Za-z]")
+_ADDRESS = lazy_regex(r"[a-z]++://\S++|t\d_\w++")
 _FLAGGED = ("text", "context", "label", "grade", "id", "parent")
-_LIST_STEP = regex.compile(r"\.(?:\d++(?![^.])|[^.]*:)")
+_LIST_STEP = lazy_regex(r"\.(?:\d++(?![^.])|[^.]*:)")
 
 
 class Kind(Enum):

@@ -8,6 +8,7 @@ from typing import Any
 import regex
 
 from ...errors import DeadpanError
+from ...patterns import lazy_regex
 from ..messages import quote_names
 from ..names import ANNOTATORS_LABEL, is_named, names_key, recognize, split_words
 from ..site_formats.entries import Paths
@@ -16,7 +17,7 @@ from .annotations import list_answers
 from .columns import Columns
 
 # `label_2` is an annotator's, but `soft_label.2` is a class's share.
-_NUMBERED = regex.compile(r"(?<![.\d])\d")
+_NUMBERED = lazy_regex(r"(?<![.\d])\d")
 _ALL_ANSWERS = ("annotation", "annotations", "judgments", "judgements")
 # People who judge sarcasm reach a kappa of 0.2 or more, which fewer posts can't show.
 _LEAST_KAPPA, _FEWEST_POSTS = 0.1, 30

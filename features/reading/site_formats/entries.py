@@ -3,7 +3,6 @@
 import shlex
 import tomllib
 from collections import Counter, deque
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -15,6 +14,7 @@ from ..records import ABSENT, Content, get, get_filled, list_own_text
 
 Paths = tuple[str, ...]
 """Dotted paths, of which the first that a post has filled in counts."""
+_DATA = Path(__file__).parent / "data"
 _ANSWERS = ("value.choices", "value.rating", "value.number")
 
 
@@ -129,15 +129,18 @@ def _list_records(record: dict[str, Any], path: str) -> list[dict[str, Any]]:
     return [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []
 
 
-def _load(kind: str) -> Iterator[SiteFormat]:
-    table = (Path(__file__).parent / "data" / f"{kind}.toml").read_text("utf-8")
-    for name, entry in tomllib.loads(table).items():
-        fields: dict[str, Any] = {k: tuple(v) if type(v) is list else v for k, v in entry.items()}
-        yield SiteFormat(name, **fields)
+@cache
+def load_site_formats() -> list[SiteFormat]:
+    """Read the table. Annotation tools come first, as they pass on the columns that they get."""
+    entries: dict[str, dict[str, Any]] = {}
+    for kind in ("annotation", "sites", "chats"):
+        entries |= tomllib.loads((_DATA / f"{kind}.toml").read_text("utf-8"))
+    return [
+        SiteFormat(name, **{key: tuple(v) if type(v) is list else v for key, v in entry.items()})
+        for name, entry in entries.items()
+    ]
 
 
-# Annotation tools come first, since they pass on the columns of whatever was annotated.
-SITE_FORMATS = (*_load("annotation"), *_load("sites"), *_load("chats"))
 GENERAL = SiteFormat(
     "",
     id=(),
@@ -156,9 +159,7 @@ _N_RECORDS, _N_WITHIN = 100, 200
 
 def match_site_format(record: dict[str, Any]) -> SiteFormat | None:
     """Find the entry that a record is a post of."""
-    return next(
-        (site_format for site_format in SITE_FORMATS if shows(record, site_format.signs)), None
-    )
+    return next((entry for entry in load_site_formats() if shows(record, entry.signs)), None)
 
 
 def find_site_format(content: Content, reading: Reading) -> SiteFormat:
@@ -178,4 +179,4 @@ def find_site_format(content: Content, reading: Reading) -> SiteFormat:
                 break
             elif content.shape != "objects" and list_own_text(value, reading) in ([], ["message"]):
                 waiting.extend(item for item in value.values() if isinstance(item, dict | list))
-    return max(SITE_FORMATS, key=lambda site_format: votes[site_format.name]) if votes else GENERAL
+    return max(load_site_formats(), key=lambda entry: votes[entry.name]) if votes else GENERAL

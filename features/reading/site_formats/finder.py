@@ -8,6 +8,7 @@ from typing import Any
 import regex
 
 from ...errors import DeadpanError
+from ...patterns import lazy_regex
 from ..limits import MAX_NESTING, MAX_REPLY_DEPTH, refuse_nesting
 from ..messages import quote_names
 from ..names import find_named, names_text, recognize
@@ -26,8 +27,8 @@ from ..values import find_turn_text
 from .entries import SiteFormat, collect_results, shows
 from .shapes import REPLIES, find_holder, find_lists, find_turns, holds_label, holds_posts
 
-_ONE_THREAD = regex.compile(rf"ancestors|descendants|{REPLIES.pattern}", regex.IGNORECASE)
-_WRAPPERS = regex.compile(
+_ONE_THREAD = lazy_regex(rf"ancestors|descendants|{REPLIES.pattern}", regex.IGNORECASE)
+_WRAPPERS = lazy_regex(
     r"(?:^|\.)(?:data|items|results?|records|rows|posts|tweets|hits|edges|feed)$"
 )
 _CONTAINERS = frozenset((dict, list))

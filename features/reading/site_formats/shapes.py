@@ -5,6 +5,7 @@ from typing import Any
 
 import regex
 
+from ...patterns import lazy_regex
 from ..limits import MAX_NESTING
 from ..names import names_parent, recognize
 from ..options import Reading
@@ -12,7 +13,7 @@ from ..records import N_TRIED, get, holds_text, is_keyed, list_own_text
 from ..values import find_turn_text
 from .entries import SiteFormat
 
-REPLIES = regex.compile(r"repl(?:y|ies)|child|comments|answers|kids", regex.IGNORECASE)
+REPLIES = lazy_regex(r"repl(?:y|ies)|child|comments|answers|kids", regex.IGNORECASE)
 _NOT_TURNS = ("system", "developer", "tool", "function")
 _SPEAKERS = ("role", "speaker", "from")
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from deadpan.features.reading.site_formats.entries import SITE_FORMATS
+from deadpan.features.reading.site_formats.entries import load_site_formats
 from samples import table
 
 A, B, C = "The lift is out.", "What a treat.", "It is, isn't it?"
@@ -366,5 +366,5 @@ def test_a_label_beside_a_wrapped_post_is_its_own(read):
 def test_the_manual_names_every_site_format(request):
     manual = (request.config.rootpath / "docs" / "reading.md").read_text("utf-8")
     words = " ".join(manual.partition("## Site formats")[2].split())
-    names = [site_format.name for site_format in SITE_FORMATS]
+    names = [site_format.name for site_format in load_site_formats()]
     assert [name for name in names if f" {name};" not in words and f" {name}." not in words] == []

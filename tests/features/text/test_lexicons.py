@@ -3,7 +3,13 @@ import sys
 from collections import Counter
 from importlib.resources import files
 
-from deadpan.features.text.lexicons import count_pair, count_word, load_sentiment
+from deadpan.features.text.lexicons import (
+    N_COUNTED_WORDS,
+    count_followers,
+    count_word,
+    load_sentiment,
+    load_words_above,
+)
 
 
 def read_counts(name):
@@ -18,8 +24,11 @@ def test_counts_are_the_sums_of_a_tables_lines():
     words, pairs = read_counts("unigrams.txt"), read_counts("bigrams.txt")
     for word in [*list(words)[::97], "a", "qzqzqz", "", "é"]:
         assert count_word(word) == words[word]
-    for pair in [*list(pairs)[::97], max(pairs), "of the", "of th", "the qzqz"]:
-        assert count_pair(*pair.split(" ")) == pairs[pair]
+    for first in ["the", "of", "0km", "sarcasm", "qzqz", "", max(pairs).split()[0]]:
+        wanted = {pair.split()[1]: n for pair, n in pairs.items() if pair.startswith(f"{first} ")}
+        assert count_followers(first) == wanted
+    assert words.total() == N_COUNTED_WORDS
+    assert load_words_above(10**6) == {word for word, n in words.items() if n > 10**6}
 
 
 def test_sentiment_is_textblobs():
@@ -36,6 +45,7 @@ def test_cleaning_a_plain_post_loads_no_table_and_no_heavy_library():
         "from deadpan.features.text.lexicons import load_word_counts\n"
         "from deadpan.features.threads import Thread\n"
         "clean_both([Thread('1', 'Oh good, it\\u2019s another meeting \\U0001f644')], Cleaning())\n"
+        "clean_both([Thread('2', 'idk lol')], Cleaning())\n"
         "assert not load_word_counts.cache_info().misses\n"
         "print(*{'ftfy', 'nltk', 'scipy', 'sklearn', 'textblob'} & set(sys.modules))"
     )
