@@ -30,7 +30,7 @@ from ...pipeline.labelling.label_files import read_labels_beside, refuse_predict
 from ...pipeline.labelling.samples import Sampler, tell_label_column
 from ...pipeline.metrics.error_rates import list_rates
 from .common.flags import FILE_HELP, add_detector_flags, add_reading_flags
-from .common.output import check_output, open_output
+from .common.output import KEPT, PART, check_output, open_output, require_finished
 from .common.predicting import add_bulk_flags, predict_chunks, prepare_reading
 
 if TYPE_CHECKING:
@@ -113,6 +113,7 @@ def _check(args: Namespace) -> str:
     if args.output and (args.output.is_dir() or suffix not in (_CSV, _JSON, _HTML)):
         raise DeadpanError(f"--output is {args.output}. Name a .html, .csv or .json file.")
     check_output(args.output, [*args.file, *filter(None, [args.labels])])
+    require_finished(path for path in map(Path, args.file) if (path / KEPT).is_dir())
     if (args.date_column or args.date_order) and not args.every:
         raise DeadpanError("dates are read only for periods. Add --every day, week or month.")
     return suffix
@@ -130,6 +131,10 @@ def _read_posts(
     dated = args.every and (args.date_column or find_date_column(source))
     dates = ColumnReader(source, dated, has_dates=True) if dated else None
     answers = AnswerReader(manifest.label_names) if holds_predictions(source) else None
+    if answers:
+        # Parts may also be named one by one, or be copied without the folder's hidden files.
+        paths = (Path(part.name) for part in source.parts)
+        require_finished(path.parent for path in paths if path.match(f"{PART}.*") and path.exists())
     readers, n_rows = [*groups.values(), sampler, *filter(None, [dates, answers])], 0
     wanted = "ignored" if args.labels else "optional"
     for row in read_rows(source, wanted):

@@ -32,6 +32,7 @@ _MAX_LINKS = 40
 _ESCAPES = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
 Chunk = TypeVar("Chunk")
 KEPT, SUCCESS = ".verdicts", "_SUCCESS"
+PART = "part-" + "[0-9]" * 6
 CHUNKS_A_PART = 20
 CSV = ".csv"
 _MARKUPS = {".md": format_markdown, ".tex": format_latex}
@@ -135,10 +136,20 @@ def write_parts(
 
 def _clear(folder: Path) -> None:
     """Remove an earlier run's parts, which may be of other input or have other columns."""
-    part = "part-" + "[0-9]" * 6
-    for pattern in (SUCCESS, f"{part}.jsonl", f"{part}.[ct]sv", f".{part}.*{PARTIAL}"):
+    for pattern in (SUCCESS, f"{PART}.jsonl", f"{PART}.[ct]sv", f".{PART}.*{PARTIAL}"):
         for path in folder.glob(pattern):
             remove(path)
+
+
+def require_finished(folders: Iterable[Path]) -> None:
+    """Refuse a folder of parts that may lack some of its posts."""
+    for folder in folders:
+        if not (folder / SUCCESS).is_file():
+            raise DeadpanError(
+                f"{folder} has no file {SUCCESS}, so `deadpan predict --parts` has not finished "
+                "there.\nWait for it, or run the same command again, which goes on where it "
+                f"stopped. If these are copies of a finished run's parts, copy {SUCCESS} too."
+            )
 
 
 def add_output_flag(parser: ArgumentParser, default: str = "") -> None:

@@ -116,6 +116,26 @@ def test_a_rerun_keeps_nothing_of_other_posts_or_detectors(command, predicted, t
     assert {json.loads(line)["label"] for line in read_parts(out).splitlines()} == {"SARCASM"}
 
 
+def test_an_estimate_is_made_only_from_a_finished_runs_parts(command, tmp_path):
+    out, model = tmp_path / "runs" / "out", command[-2:]
+    succeed(*command, "--parts", out)
+    assert json.loads(succeed("estimate", out, *model))["posts"] == 100
+    (out / "_SUCCESS").unlink()
+    *parts, last = sorted(out.glob("part-*"))
+    last.unlink()
+    copy = shutil.copytree(out, tmp_path / "copy", ignore=shutil.ignore_patterns(".*"))
+    for files in ([out], parts, [out.parent], [copy]):
+        message = refuse("estimate", *files, *model)
+        assert "has no file _SUCCESS" in message
+        assert "run the same command again" in message
+    for part in parts:
+        part.unlink()
+    assert "has no file _SUCCESS" in refuse("estimate", out, *model)
+    # Another program's parts hold posts, and promise no such file.
+    (tmp_path / "posts" / "a.csv").rename(tmp_path / "posts" / "part-000000.csv")
+    assert json.loads(succeed("estimate", tmp_path / "posts", *model))["posts"] == 100
+
+
 def test_parts_never_cost_the_user_a_file(command, tmp_path):
     theirs = shutil.copytree(tmp_path / "posts", tmp_path / "theirs")
     assert "new or empty folder" in refuse(*command, "--parts", theirs)
