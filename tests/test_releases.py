@@ -247,6 +247,6 @@ def test_the_params_are_pinned_and_documented():
     del found["Reading"]
     for name, params in expected.items():
         assert set(params.split()) <= set(found[name])
-    assert list(Study.model_fields) == ["question", "seeds", "params", "variants"]
+    assert list(Study.model_fields) == ["question", "seeds", "params", "variants", "grid"]
     manual = (Path(__file__).parents[1] / "docs/params.md").read_text(encoding="utf-8")
     assert [name for names in found.values() for name in names if f"{name}`" not in manual] == []

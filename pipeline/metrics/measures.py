@@ -68,19 +68,6 @@ def estimate_ranking(
     }
 
 
-def estimate_auc_lead(
-    labels: np.ndarray,
-    system: np.ndarray,
-    reference: np.ndarray,
-    groups: np.ndarray,
-    n_resamples: int,
-    seed: int,
-) -> Estimate:
-    """Estimate a system's lead in ROC AUC over a reference, both on the same resamples."""
-    own, other = (resample_auc(labels, p, groups, n_resamples, seed) for p in (system, reference))
-    return find_interval(own[0] - other[0], own - other, len(np.unique(groups)))
-
-
 def resample_auc(
     labels: np.ndarray, probabilities: np.ndarray, groups: np.ndarray, n_resamples: int, seed: int
 ) -> np.ndarray:
@@ -147,18 +134,6 @@ def measure_losses(soft_labels: np.ndarray, probabilities: np.ndarray) -> dict[s
     }
 
 
-def score_softly(
-    soft_labels: np.ndarray,
-    probabilities: np.ndarray,
-    groups: np.ndarray,
-    n_resamples: int,
-    seed: int,
-) -> dict[str, Estimate]:
-    """Estimate both measures."""
-    losses = measure_losses(soft_labels, probabilities)
-    return {name: estimate_mean(rows, groups, n_resamples, seed) for name, rows in losses.items()}
-
-
 def estimate_mean(values: np.ndarray, groups: np.ndarray, n_resamples: int, seed: int) -> Estimate:
     """Estimate the mean of a value of each row, by resampling whole groups."""
     numbers = np.unique(groups, return_inverse=True)[1]
@@ -203,7 +178,8 @@ def score(
     if labels.any() and not labels.all():
         estimates |= estimate_ranking(labels, probabilities, groups, n_resamples, seed)
     if soft_labels is not None and has_doubt(soft_labels):
-        estimates |= score_softly(soft_labels, probabilities, groups, n_resamples, seed)
+        for name, losses in measure_losses(soft_labels, probabilities).items():
+            estimates[name] = estimate_mean(losses, groups, n_resamples, seed)
     scores = ({"pr_auc": 1.0} if labels.all() else {}) | _spread(estimates)
     scores["brier"] = float(np.mean((probabilities - labels) ** 2))
     scores["calibration_error"] = measure_calibration(labels, probabilities)

@@ -1,6 +1,5 @@
 """`deadpan compare`: finished runs side by side, with paired tests."""
 
-import textwrap
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Sequence
@@ -13,10 +12,9 @@ from ...features.errors import DeadpanError
 from ...features.reading.options import Reading
 from ...features.tables import guard_cell
 from ...pipeline.analysis.comparing.figures import MEASURES
-from ...pipeline.analysis.comparing.runs import COLUMNS, compare_runs
+from ...pipeline.analysis.comparing.runs import compare_runs
 from ...pipeline.analysis.comparing.truth import Truth
-from ...pipeline.analysis.comparing.typesetting import flatten
-from ...pipeline.metrics.wording import align
+from ...pipeline.analysis.comparing.typesetting import format_text
 from ..workspace.finished import list_run_files, load_run
 from .common.flags import add_reading_flags, add_task_flag, parse_reading
 from .common.output import add_output_flag, check_table_files, write_table_files
@@ -69,9 +67,8 @@ def run(args: Namespace) -> None:
             "Give --labels a labelled file, a corpus's name or a workspace."
         )
     rows, table = compare_runs(systems, truth, args.measure, args.resamples)
-    columns = [column for column in COLUMNS if any(column in row for row in rows)]
-    write_table_files(outputs, columns, rows, [table])
-    print(f"{align(table.lines)}\n\n{textwrap.fill(flatten(table.caption), 100)}")
+    write_table_files(outputs, rows, [table])
+    print(format_text([table]))
 
 
 def _name_systems(arguments: Sequence[str]) -> dict[str, list[Path]]:

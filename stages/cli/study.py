@@ -7,9 +7,11 @@ from pathlib import Path
 from ...features.errors import log
 from ...features.storage import write_text
 from ...features.tasks import Task
+from ...pipeline.analysis.comparing.figures import Row
+from ...pipeline.analysis.comparing.typesetting import Table, format_text
 from ...pipeline.analysis.studies.definition import (
-    Study,
     TransferStudy,
+    Variant,
     find_study,
     list_studies,
     load_study,
@@ -48,50 +50,44 @@ def run(args: Namespace) -> None:
     inputs = [Path(name).expanduser() for name in list_inputs(params).values()]
     check_table_files(outputs, [*inputs, layout.PREDICTIONS, layout.OUT_OF_FOLD])
     if isinstance(study, TransferStudy):
-        text = _transfer(resolve_transfer(study, params, str(path), args.encoder), outputs)
+        settled = resolve_transfer(study, params, str(path), args.encoder)
+        rows, tables = _transfer(settled, picture := outputs[0].with_suffix(".svg"))
+        advice = f"Map: {picture}"
     else:
         variants = resolve_variants(study, params, str(path), args.encoder)
-        text = _compare(study, variants, params, outputs)
-    print(f"{study.question}\n\n{text}".lstrip())
+        rows, tables = _compare(variants, study.seeds or (params.seed,), params)
+        advice = "Choose by the cross-validated differences, not by the test scores."
+    question = f" The question: {study.question}" if study.question else ""
+    write_table_files(outputs, rows, [Table(text + question, lines) for text, lines in tables])
+    print(f"{study.question}\n\n{format_text(tables)}\n".lstrip())
+    print(f"All columns: {outputs[0]}\n{advice}")
 
 
-def _compare(study: Study, variants: dict[str, Params], params: Params, outputs: list[Path]) -> str:
+def _compare(
+    variants: dict[str, Variant], seeds: tuple[int, ...], params: Params
+) -> tuple[list[Row], list[Table]]:
     from ...pipeline.analysis.studies.bench import Bench
-    from ...pipeline.analysis.studies.results import COLUMNS, format_table, lay_out_study, tabulate
+    from ...pipeline.analysis.studies.results import tabulate
 
-    outcomes, seeds = {}, study.seeds or (params.seed,)
+    outcomes = {}
     with _make_scratch() as scratch:
         bench = Bench(params, Path(scratch), layout.STUDIES / "heads")
         for name, variant in variants.items():
             log.info(f"variant {len(outcomes) + 1} of {len(variants)}: {name}")
-            outcomes[name] = bench.run(variant, seeds)
-    table, points = tabulate(outcomes, bench, params), [v.point for v in study.list_variants()]
-    for row, point in zip(table, points, strict=True):
-        row |= {f"grid:{path}": spell_value(value) for path, value in point.items()}
-    columns = [*COLUMNS, *(f"grid:{path}" for path in points[0])]
-    write_table_files(outputs, columns, table, lay_out_study(table, study.question))
-    spread = f"Scores are means over {len(seeds)} seeds, and SD is their standard deviation.\n"
-    return (
-        f"{format_table(table)}\n\n{spread * (len(seeds) > 1)}"
-        "Macro-F1 with 95% intervals. Differences are cross-validated, and p is Holm-corrected.\n"
-        f"Choose by those, not by the test scores. All columns: {outputs[0]}"
-    )
+            outcomes[name] = bench.run(variant.params, seeds)
+    rows, tables = tabulate(outcomes, bench, params)
+    for row, variant in zip(rows, variants.values(), strict=True):
+        row |= {f"grid:{path}": spell_value(value) for path, value in variant.point.items()}
+    return rows, tables
 
 
-def _transfer(params: Params, outputs: list[Path]) -> str:
-    from ...pipeline.analysis.studies.transfer import (
-        COLUMNS,
-        draw_heat_map,
-        lay_out_grid,
-        measure_transfer,
-    )
-    from ...pipeline.metrics.wording import align
+def _transfer(params: Params, picture: Path) -> tuple[list[Row], list[Table]]:
+    from ...pipeline.analysis.studies.transfer import draw_heat_map, lay_out_grid, measure_transfer
 
     with _make_scratch() as scratch:
-        table = measure_transfer(params, Path(scratch))
-    write_table_files(outputs, COLUMNS, table, [grid := lay_out_grid(table)])
-    write_text(picture := outputs[0].with_suffix(".svg"), draw_heat_map(table))
-    return f"{align(grid.lines)}\n\n{grid.caption}\nAll columns: {outputs[0]}\nMap: {picture}"
+        rows = measure_transfer(params, Path(scratch))
+    write_text(picture, draw_heat_map(rows))
+    return rows, [lay_out_grid(rows)]
 
 
 def _make_scratch() -> tempfile.TemporaryDirectory[str]:

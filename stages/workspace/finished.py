@@ -25,22 +25,20 @@ def load_run(path: Path) -> ComparedRun:
         return ComparedRun(str(path), read_predictions(path))
     outputs = _find_outputs(path)
     params = _load_as_run(path)
-    predictions = read_predictions(outputs / layout.PREDICTIONS.name)
-    truth = Truth.choose(
-        str(path), read_raw_rows(path, params.corpus), params.corpus, predictions.lines
-    )
+    run = ComparedRun(str(path), read_predictions(outputs / layout.PREDICTIONS.name))
+    truth = Truth.choose(run.source, read_raw_rows(path, params.corpus), params.corpus, run.lines)
     if (outputs / layout.METRICS.name).is_file():
         task, scores = _read_metrics(outputs / layout.METRICS.name)
         # The params may have been edited since the run.
         truth = replace(truth, task=task)
-        f1 = macro_f1(truth.labels, predictions.list_decisions(truth.scored, task).astype(int))
+        f1 = macro_f1(truth.labels, run.list_decisions(truth.scored, task).astype(int))
         if scores and (scores["rows"] != len(truth.scored) or abs(scores["f1"] - f1) > 1e-4):
             raise DeadpanError(
                 f"{path} scored {scores['f1']:.4f} on {scores['rows']:,} test rows, but its "
                 f"predictions now score {f1:.4f} on {len(truth.scored):,}, so they or the labels "
                 "have changed since.\nRestore them, or run `dvc repro` again."
             )
-    return ComparedRun(str(path), predictions, truth)
+    return replace(run, truth=truth)
 
 
 def list_run_files(path: Path) -> list[Path]:

@@ -54,7 +54,7 @@ def test_a_study_compares_soft_labels_with_the_majority_by_paired_tests(taught):
     variants = "variants: {hard: {corpus: {soft_labels: false}}, soft: {}}"
     (taught / "mine.yaml").write_text(variants)
     with chdir(taught):
-        assert "cross-entropy (lower is better)" in succeed("study", "mine.yaml")
+        assert "Cross-entropy (lower is better)" in succeed("study", "mine.yaml")
     hard, soft = read_csv(taught / "outputs/studies/mine.csv")
     scores = json.loads((taught / "outputs/metrics.json").read_text())["stack"]["cv"]
     assert float(soft["cv_cross_entropy"]) == pytest.approx(scores["cross_entropy"], abs=1e-3)

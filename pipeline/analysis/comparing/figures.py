@@ -1,6 +1,6 @@
 """Each system's score, its spread over seeds, and its paired difference from the first system."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,21 +20,14 @@ MEASURES = {"f1": "macro-F1", "sarcasm_f1": "sarcasm F1", "roc_auc": "ROC AUC", 
 OF_DECISIONS = ("f1", "sarcasm_f1")
 """The measures that need no probabilities."""
 SCORE, LEAD = ("value", "low", "high"), ("difference", "difference_low", "difference_high")
-FIGURES = (*SCORE, *LEAD, "p", "by_seed", "sd")
 Row = dict[str, Any]
 
 
-def name_column(measure: str, figure: str) -> str:
-    """Name a figure's column. Those of macro-F1 are bare: `low`, but `roc_auc_low`."""
-    if figure == "value":
-        return measure
-    return figure if measure == "f1" else f"{measure}_{figure}"
-
-
-def pick_figures(row: Mapping[str, Any], measure: str, prefix: str = "") -> Row:
-    """Take one measure's figures out of a table's row."""
-    columns = {figure: prefix + name_column(measure, figure) for figure in FIGURES}
-    return {figure: row[column] for figure, column in columns.items() if column in row}
+def name_columns(measure: str, figures: Row, prefix: str = "") -> Row:
+    """Name figures for a CSV file. Those of macro-F1 are bare: `low`, but `roc_auc_low`."""
+    start = prefix if measure == "f1" else f"{prefix}{measure}_"
+    others = ("low", "high", *LEAD, "p", "by_seed", "sd")
+    return {prefix + measure: figures["value"]} | {start + n: figures.get(n) for n in others}
 
 
 @dataclass(frozen=True)
@@ -47,24 +40,24 @@ class Comparison:
     n_resamples: int
     seed: int
 
-    def compare(self, measure: str, systems: Sequence[np.ndarray]) -> list[Row]:
-        """Give each system's columns. A system is (seeds, rows) of decisions or probabilities."""
+    def compare(self, measure: str, systems: Mapping[str, np.ndarray]) -> dict[str, Row]:
+        """Give each system's figures. A system is (seeds, rows) of decisions or probabilities."""
+        runs = list(systems.values())
         if measure in OF_DECISIONS:
-            found = [self._compare_f1(measure, system, systems[0]) for system in systems]
+            found = [self._compare_f1(measure, own, runs[0]) for own in runs]
         elif measure in SOFT_MEASURES:
-            losses = [measure_losses(self.soft_labels, system)[measure] for system in systems]
+            losses = [measure_losses(self.soft_labels, own)[measure] for own in runs]
             found = [self._compare_losses(own, losses[0]) for own in losses]
         else:
             how = self.groups, self.n_resamples, self.seed
-            areas = [np.array([resample_auc(self.labels, p, *how) for p in s]) for s in systems]
+            areas = [np.array([resample_auc(self.labels, p, *how) for p in own]) for own in runs]
             found = [self._compare_areas(own, areas[0]) for own in areas]
         found[0] = {figure: x for figure, x in found[0].items() if figure not in (*LEAD, "p")}
         tested = [figures for figures in found if "p" in figures]
         for figures, p in zip(tested, correct_p_values([f["p"] for f in tested]), strict=True):
-            figures["p"] = p
-        return [
-            {name_column(measure, name): _round(name, x) for name, x in f.items()} for f in found
-        ]
+            # Many permutations can give a p-value that would round to an impossible 0.
+            figures["p"] = max(round(p, 4), 0.0001)
+        return dict(zip(systems, found, strict=True))
 
     def _compare_f1(self, measure: str, system: np.ndarray, reference: np.ndarray) -> Row:
         how = self.n_resamples, self.seed
@@ -86,15 +79,8 @@ class Comparison:
 
 
 def _gather(score: Estimate, lead: Estimate, by_seed: np.ndarray) -> Row:
-    figures: Row = dict(zip((*SCORE, *LEAD), (*score, *lead), strict=True))
+    figures: Row = {n: round(x, 4) for n, x in zip((*SCORE, *LEAD), (*score, *lead), strict=True)}
     if len(by_seed) > 1:
         figures["by_seed"] = " ".join(f"{value:.4f}" for value in by_seed)
-        figures["sd"] = float(by_seed.std(ddof=1))
+        figures["sd"] = round(float(by_seed.std(ddof=1)), 4)
     return figures
-
-
-def _round(figure: str, value: float | str) -> float | str:
-    if isinstance(value, str):
-        return value
-    # Many permutations can give a p-value that would round to an impossible 0.
-    return max(round(value, 4), 0.0001) if figure == "p" else round(value, 4)

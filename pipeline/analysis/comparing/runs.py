@@ -16,14 +16,13 @@ from ....features.reading.values import is_missing, know_label, simplify_label
 from ....features.tables import guard_cell, unguard_cell
 from ....features.tasks import Task
 from ...metrics.measures import SOFT_MEASURES, has_doubt
-from .figures import FIGURES, MEASURES, OF_DECISIONS, Row, name_column, pick_figures
+from .figures import OF_DECISIONS, Row, name_columns
 from .truth import Truth
 from .typesetting import Table, lay_out
 
 # Beside a column of predictions, `label` is usually the truth.
 _DECISIONS = ("prediction", "predicted", "pred", "label")
 _NEEDED = 'Give it the columns "id" and "prediction" or "label", and perhaps "probability".'
-COLUMNS = ("run", "seeds", "rows", *(name_column(m, f) for m in MEASURES for f in FIGURES))
 
 
 class _Line(NamedTuple):
@@ -33,10 +32,12 @@ class _Line(NamedTuple):
 
 
 @dataclass(frozen=True)
-class PredictionsFile:
-    """Each row's line, by its id as a CSV file has it."""
+class ComparedRun:
+    """One run's predictions, and its test rows unless it is a mere file."""
 
+    source: str
     lines: dict[str, _Line]
+    truth: Truth | None = None
 
     def list_decisions(self, ids: Iterable[str], task: Task) -> np.ndarray:
         """Read the rows' decisions, by a corpus's own names for its labels or the usual ones."""
@@ -64,8 +65,8 @@ class PredictionsFile:
         return None if None in found else np.array(found, float)
 
 
-def read_predictions(path: Path) -> PredictionsFile:
-    """Read a table or JSON records, in any format that posts are read from."""
+def read_predictions(path: Path) -> dict[str, _Line]:
+    """Give each row's line, by its id as a CSV file has it. Any format of posts will do."""
     lines: dict[str, _Line] = {}
     try:
         for where, record in read_records(path, "id"):
@@ -87,7 +88,7 @@ def read_predictions(path: Path) -> PredictionsFile:
             lines[name] = _Line(where, decision, probability)
     except NoPostsError:
         raise DeadpanError(f"{path} is no table with a header.\n{_NEEDED}") from None
-    return PredictionsFile(lines)
+    return lines
 
 
 def _read_probability(value: Any, where: str) -> float | None:
@@ -105,60 +106,42 @@ def _read_probability(value: Any, where: str) -> float | None:
     return number
 
 
-@dataclass(frozen=True)
-class ComparedRun:
-    """One run's predictions, and its test rows unless it is a mere file."""
-
-    source: str
-    predictions: PredictionsFile
-    truth: Truth | None = None
-
-
-class Compared(NamedTuple):
-    """Every measure's columns for each system, and one measure's table for people."""
-
-    rows: list[Row]
-    table: Table
-
-
 def compare_runs(
     systems: Mapping[str, Sequence[ComparedRun]], truth: Truth, measure: str, n_resamples: int
-) -> Compared:
-    """Compare every system with the first, by each measure that all of them allow."""
+) -> tuple[list[Row], Table]:
+    """Compare every system with the first: rows with each measure they allow, and one's table."""
     runs = [run for seeds in systems.values() for run in seeds]
     for run in runs:
         if run.truth:
             truth.require_same(run.truth)
-        truth.require_ids(run.source, run.predictions.lines)
-    lines = (line for run in runs for line in run.predictions.lines.items())
-    truth = truth.leave_out({name for name, line in lines if not line.decision})
+        truth.require_ids(run.source, run.lines)
+    truth = truth.leave_out({n for run in runs for n, x in run.lines.items() if not x.decision})
     comparison = truth.make_comparison(n_resamples, seed=0)
-    decisions = [np.array([_decide(run, truth) for run in seeds]) for seeds in systems.values()]
+    decisions = {n: np.array([_decide(run, truth) for run in s]) for n, s in systems.items()}
     inputs = dict.fromkeys(OF_DECISIONS if truth.task.is_binary else ["f1"], decisions)
-    said = {run.source: run.predictions.list_probabilities(truth.scored) for run in runs}
+    said = {run.source: run.list_probabilities(truth.scored) for run in runs}
     lacking = [source for source, found in said.items() if found is None]
     if truth.task.is_binary and not lacking:
-        probabilities = [np.array([said[r.source] for r in seeds]) for seeds in systems.values()]
+        probabilities = {n: np.array([said[run.source] for run in s]) for n, s in systems.items()}
         soft = SOFT_MEASURES if has_doubt(comparison.soft_labels) else ()
         inputs |= dict.fromkeys(["roc_auc", *soft], probabilities)
     if measure not in inputs:
         cause = f"{lacking[0]} lacks probabilities" if lacking else "no row has a soft label"
         cause = cause if truth.task.is_binary else f"the task is {truth.task.kind}"
         raise DeadpanError(f"--measure is {measure}, but {cause}.\nUse one of {', '.join(inputs)}.")
+    found = {name: comparison.compare(name, given) for name, given in inputs.items()}
     rows = [{"run": n, "seeds": len(s), "rows": len(truth.scored)} for n, s in systems.items()]
-    for name, given in inputs.items():
-        for row, columns in zip(rows, comparison.compare(name, given), strict=True):
-            row |= columns
+    for name, figures in found.items():
+        for row in rows:
+            row |= name_columns(name, figures[row["run"]])
     scored = f"{len(truth.scored):,} test rows in {len(np.unique(comparison.groups)):,} groups"
-    figures = {name: pick_figures(row, measure) for name, row in zip(systems, rows, strict=True)}
     notes = truth.list_caveats(comparison.groups)
-    return Compared(rows, lay_out(figures, measure, kind="run", rows=scored, notes=notes))
+    return rows, lay_out(found[measure], measure, kind="run", rows=scored, notes=notes)
 
 
 def _decide(run: ComparedRun, truth: Truth) -> np.ndarray:
-    decisions = run.predictions.list_decisions(
-        truth.scored, (run.truth or truth).task if truth.task.is_binary else truth.task
-    )
+    task = (run.truth or truth).task if truth.task.is_binary else truth.task
+    decisions = run.list_decisions(truth.scored, task)
     if not run.truth and (decisions == truth.labels).all():
         log.warning(
             f"{run.source} is right on every row. If its column of labels holds the truth, name "

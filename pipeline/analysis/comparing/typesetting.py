@@ -1,11 +1,13 @@
-"""Figures as tables for people, in Markdown or LaTeX in which every cell stays text."""
+"""Figures as tables for people: for a terminal, in Markdown or in LaTeX. Every cell stays text."""
 
 import re
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ....features.errors import make_printable
 from ...metrics.measures import SOFT_MEASURES
+from ...metrics.wording import align
 from .figures import LEAD, MEASURES, SCORE, Row
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#@:{}^]|(?<=www)\.", re.IGNORECASE)
@@ -34,6 +36,13 @@ class Table(NamedTuple):
 
     caption: str
     lines: Sequence[Sequence[str]]
+
+
+def format_text(tables: Sequence[Table]) -> str:
+    """Write each table above its caption."""
+    return "\n\n".join(
+        f"{align(lines)}\n\n{textwrap.fill(flatten(caption), 100)}" for caption, lines in tables
+    )
 
 
 def format_markdown(tables: Sequence[Table]) -> str:

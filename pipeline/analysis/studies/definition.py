@@ -3,11 +3,11 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from copy import deepcopy
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
@@ -21,12 +21,6 @@ Point = dict[str, Any]
 STUDIES = Path(__file__).parent / "data"
 _OWN_STUDIES = Path("studies")
 _MAX_VARIANTS = 1000
-_Variants = dict[str | int | float, dict[str, Any] | None]
-
-
-def list_points(grid: Mapping[str, Sequence[Any]]) -> list[Point]:
-    """List the combinations, with the last param changing fastest. An empty grid has one."""
-    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
 def name_point(point: Point) -> list[str]:
@@ -63,48 +57,33 @@ def set_point(values: Mapping[str, Any], point: Point, where: str) -> dict[str, 
 
 
 class Variant(NamedTuple):
-    """Changes to lay over the params, and then a point of the grid to set."""
+    """The params that a variant runs with, and its point of the grid."""
 
-    name: str
-    changes: dict[str, Any]
+    params: Params
     point: Point
 
 
 class Study(Settings):
-    """`params` is laid over params.yaml, and each variant over that. The first is the reference."""
+    """`params` is laid over params.yaml, and each variant over that. The first is the reference.
+
+    Each variant is run at every point of the grid. An empty grid has one point.
+    """
 
     question: str = ""
     seeds: tuple[Seed, ...] = ()
     params: dict[str, Any] = Field(default_factory=dict)
-    variants: _Variants = Field(min_length=2)
-
-    def list_variants(self) -> list[Variant]:
-        """List what is compared."""
-        return [Variant(str(name), changes or {}, {}) for name, changes in self.variants.items()]
-
-
-class GridStudy(Study):
-    """Each variant, if there are any, is run at every point of a grid of params."""
-
-    variants: _Variants = Field(default={"": None}, min_length=1)
-    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(min_length=1)
+    variants: dict[str | int | float, dict[str, Any] | None] = Field(default={"": None})
+    grid: dict[str, list[Any]] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _check_size(self) -> Self:
         n_variants = len(self.variants) * math.prod(map(len, self.grid.values()))
         if not 2 <= n_variants <= _MAX_VARIANTS:
             raise ValueError(
-                f"the grid makes {n_variants:,} variant(s). List values for 2 to {_MAX_VARIANTS:,}."
+                f"the study makes {n_variants:,} variant(s). Give at least 2 and at most "
+                f"{_MAX_VARIANTS:,}, under variants, grid or both."
             )
         return self
-
-    def list_variants(self) -> list[Variant]:
-        """List each variant at each point."""
-        return [
-            Variant(", ".join(filter(None, [name, *name_point(point)])), changes, point)
-            for name, changes, _ in super().list_variants()
-            for point in list_points(self.grid)
-        ]
 
 
 class TransferStudy(Settings):
@@ -135,8 +114,7 @@ def find_study(name: str) -> Path:
 def load_study(path: Path) -> Study | TransferStudy:
     """Read and validate a study's file."""
     values = read_yaml(path)
-    keys = values if isinstance(values, dict) else {}
-    kind = TransferStudy if "kind" in keys else GridStudy if "grid" in keys else Study
+    kind = TransferStudy if isinstance(values, dict) and "kind" in values else Study
     return kind.parse(values, str(path))
 
 
@@ -153,23 +131,25 @@ def resolve_transfer(
 
 def resolve_variants(
     study: Study, base: Params, where: str, encoder: str | None = None
-) -> dict[str, Params]:
+) -> dict[str, Variant]:
     """Give each variant's params, all checked before anything is encoded."""
     shared, variants = lay_over(base.model_dump(), study.params), {}
-    for name, changes, point in study.list_variants():
+    for (title, changes), *values in product(study.variants.items(), *study.grid.values()):
+        point = dict(zip(study.grid, values, strict=True))
+        name = ", ".join(filter(None, [str(title), *name_point(point)]))
         place = f"{where}, variant {name}"
         if name in variants:
             raise DeadpanError(f"{place} occurs twice. Give each name and each value once.")
         if encoder and any(path.endswith(".encoder") for path in point):
             raise DeadpanError(f"{where} has a grid of encoders. Leave out --encoder.")
-        params = Params.parse(set_point(lay_over(shared, changes), point, place), place)
+        params = Params.parse(set_point(lay_over(shared, changes or {}), point, place), place)
         if _list_fixed(params) != _list_fixed(base):
             raise DeadpanError(
                 f"{place} changes corpus, seed or split (soft_labels and halves aside), but "
                 "variants share their rows and folds.\nChange those in params.yaml. "
                 "To repeat training, list seeds in the study."
             )
-        variants[name] = _settle(params, place, encoder)
+        variants[name] = Variant(_settle(params, place, encoder), point)
     return variants
 
 

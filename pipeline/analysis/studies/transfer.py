@@ -4,45 +4,29 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from html import escape
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from ....features.corpora.assembly import read_corpus
+from ....features.corpora.corpus import Corpus
 from ....features.corpora.groups import group_threads
 from ....features.errors import DeadpanError, log
-from ...metrics.measures import estimate_auc_lead, score
+from ...metrics.measures import score
 from ...metrics.wording import list_caveats, mark
 from ...params import Params
 from ...training.data import TrainingData, list_labels
 from ...training.head import check_heads
-from ...training.order import Prepared, learn, prepare
+from ...training.order import learn, prepare
 from ...training.stacking import Stacked, stack_heads
+from ..comparing.figures import LEAD, Comparison, Row
 from ..comparing.typesetting import Table
 
 # Neither can be a part's name, which holds no space.
 OTHERS, ALL = "all others", "all together"
-_FIGURES = ("roc_auc", "sarcasm_f1", "f1", "flagged")
-_LEAD = ("auc_difference", "auc_difference_low", "auc_difference_high")
-COLUMNS = (
-    *("trained_on", "scored_on", "split", "rows", "sarcastic_rows", "groups", "few_rows"),
-    *(name + end for name in _FIGURES for end in ("", "_low", "_high")),
-    *_LEAD,
-)
-Row = dict[str, Any]
 _WIDTH, _HEIGHT, _LEFT, _TOP = 110, 44, 150, 84
 _PALE, _DARK = (244, 247, 251), (8, 60, 130)
 # The colours run from chance to this ROC AUC, so that any two maps can be compared.
 _DARKEST_AT = 0.9
-
-
-class Target(NamedTuple):
-    """The rows that a part is scored on: its test rows, or without any its training rows."""
-
-    split: str
-    places: np.ndarray
-    labels: np.ndarray
-    groups: np.ndarray
 
 
 def measure_transfer(params: Params, scratch: Path) -> list[Row]:
@@ -67,7 +51,7 @@ def measure_transfer(params: Params, scratch: Path) -> list[Row]:
     for part in parts:
         systems = {source: fit(source) for source in sources}
         systems |= {OTHERS: fit(*(other for other in parts if other != part)), ALL: fit(*parts)}
-        table += _score_part(part, _find_target(part, prepared, params), systems, params)
+        table += _score_part(part, systems, prepared.cleaned.natural.own(), params)
     return table
 
 
@@ -88,34 +72,30 @@ def _fit_stack(training_data: TrainingData, params: Params, scratch: Path) -> St
     return stack_heads({n: head.probabilities for n, head in fitted.items()}, training_data, params)
 
 
-def _find_target(part: str, prepared: Prepared, params: Params) -> Target:
-    corpus = prepared.cleaned.natural.own()
+def _score_part(
+    part: str, systems: Mapping[str, Stacked], corpus: Corpus, params: Params
+) -> list[Row]:
+    """Score on a part's test rows, or without any on its training rows."""
     threads, n_train = corpus.threads, len(corpus.train)
     own = np.flatnonzero([row.corpus == part and row.label is not None for row in threads])
-    is_tested = own[-1] >= n_train
-    places = own[own >= n_train] if is_tested else own
-    rows = [threads[place] for place in places]
-    groups = group_threads(rows, params.corpus.list_fixed_parts()).numbers
-    return Target("test" if is_tested else "cv", places, list_labels(rows), groups)
-
-
-def _score_part(
-    part: str, target: Target, systems: Mapping[str, Stacked], params: Params
-) -> list[Row]:
-    how = {"groups": target.groups, "n_resamples": params.evaluate.resamples, "seed": params.seed}
-    rows = []
+    split, places = ("test", own[own >= n_train]) if own[-1] >= n_train else ("cv", own)
+    scored = [threads[place] for place in places]
+    labels = list_labels(scored)
+    groups = group_threads(scored, params.corpus.list_fixed_parts()).numbers
+    how = {"groups": groups, "n_resamples": params.evaluate.resamples, "seed": params.seed}
+    rows = {}
     for name, stacked in systems.items():
-        probabilities = stacked.probabilities[target.places]
-        row = score(target.labels, stacked.decisions[target.places], probabilities, **how)
-        if "roc_auc" in row and name != part and part in systems:
-            own = systems[part].probabilities[target.places]
-            lead = estimate_auc_lead(target.labels, probabilities, own, **how)
-            row |= {column: round(value, 4) for column, value in zip(_LEAD, lead, strict=True)}
-        rows.append({"trained_on": name, "scored_on": part, "split": target.split, **row})
-    return rows
+        scores = score(labels, stacked.decisions[places], stacked.probabilities[places], **how)
+        rows[name] = {"trained_on": name, "scored_on": part, "split": split, **scores}
+    if part in systems and "roc_auc" in rows[part]:
+        # The part's own detector comes first, and so is the reference.
+        said = {name: systems[name].probabilities[None, places] for name in (part, *systems)}
+        for name, figures in Comparison(labels, labels, **how).compare("roc_auc", said).items():
+            rows[name] |= {f"auc_{figure}": figures.get(figure) for figure in LEAD}
+    return list(rows.values())
 
 
-def lay_out_grid(table: Sequence[Mapping[str, Any]]) -> Table:
+def lay_out_grid(table: Sequence[Row]) -> Table:
     """Give each ROC AUC, or for a corpus with one label the share that was flagged."""
     sources, targets = _list_axes(table)
     cells = {(row["trained_on"], row["scored_on"]): _word(row) for row in table}
@@ -124,7 +104,7 @@ def lay_out_grid(table: Sequence[Mapping[str, Any]]) -> Table:
     return Table(" ".join(notes), [["trained on", *targets], *lines])
 
 
-def draw_heat_map(table: Sequence[Mapping[str, Any]]) -> str:
+def draw_heat_map(table: Sequence[Row]) -> str:
     """Draw the grid as SVG. A corpus's score by its own detector is outlined."""
     sources, targets = _list_axes(table)
     step = max(_WIDTH, 8 * max(map(len, targets)))
@@ -151,7 +131,7 @@ def draw_heat_map(table: Sequence[Mapping[str, Any]]) -> str:
     )
 
 
-def _draw_cell(row: Mapping[str, Any], x: int, y: int, width: int) -> list[str]:
+def _draw_cell(row: Row, x: int, y: int, width: int) -> list[str]:
     depth = min(max((row.get("roc_auc", 0) - 0.5) / (_DARKEST_AT - 0.5), 0), 1)
     fill = bytes(round(a + depth * (b - a)) for a, b in zip(_PALE, _DARK, strict=True)).hex()
     edge = ' stroke="black" stroke-width="2"' * (row["trained_on"] == row["scored_on"])
@@ -166,12 +146,12 @@ def _draw_cell(row: Mapping[str, Any], x: int, y: int, width: int) -> list[str]:
     ]
 
 
-def _list_axes(table: Sequence[Mapping[str, Any]]) -> tuple[list[str], list[str]]:
+def _list_axes(table: Sequence[Row]) -> tuple[list[str], list[str]]:
     sources, targets = (dict.fromkeys(row[k] for row in table) for k in ("trained_on", "scored_on"))
     return list(sources), list(targets)
 
 
-def _word(row: Mapping[str, Any]) -> str:
+def _word(row: Row) -> str:
     figure = f"{row['roc_auc']:.3f}" if "roc_auc" in row else f"{row['flagged']:.0%} flagged"
     return figure + mark(row)
 

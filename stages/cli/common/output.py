@@ -175,10 +175,9 @@ def check_table_files(paths: Iterable[Path], inputs: Iterable[Path]) -> None:
         check_output(path, given)
 
 
-def write_table_files(
-    paths: Iterable[Path], columns: Sequence[str], rows: Sequence[Row], tables: Sequence[Table]
-) -> None:
+def write_table_files(paths: Iterable[Path], rows: Sequence[Row], tables: Sequence[Table]) -> None:
     """Write the rows as CSV, or the tables as markup, by each file's extension."""
+    columns = list(dict.fromkeys(chain(*rows)))
     for path in paths:
         with open_output(path) as file:
             if markup := _MARKUPS.get(path.suffix.lower()):

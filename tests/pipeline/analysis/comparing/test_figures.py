@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score, log_loss, roc_auc_score
 
-from deadpan.pipeline.analysis.comparing.figures import Comparison, pick_figures
+from deadpan.pipeline.analysis.comparing.figures import Comparison
 
 
 def simulate(rng, n_seeds, size=1, n_groups=400):
@@ -25,8 +25,8 @@ def test_without_a_true_difference_the_test_rejects_3_to_7_percent(measure, n_se
     rng, n_rejected = np.random.default_rng(0), 0
     for seed in range(800):
         labels, groups, systems = simulate(rng, n_seeds, size)
-        row = Comparison(labels, labels, groups, 99, seed).compare(measure, systems)[1]
-        n_rejected += pick_figures(row, measure)["p"] <= 0.05
+        comparison = Comparison(labels, labels, groups, 99, seed)
+        n_rejected += comparison.compare(measure, dict(enumerate(systems)))[1]["p"] <= 0.05
     print(f"rejected {n_rejected / 800:.2%}")
     assert 0.03 <= n_rejected / 800 <= 0.07
 
@@ -45,8 +45,8 @@ def test_means_and_deviations_over_unlike_numbers_of_seeds_are_scikit_learns(mea
     labels = rng.random(300) < 0.3
     systems = [0.3 * labels + 0.7 * rng.random((n_seeds, 300)) for n_seeds in (2, 3, 1)]
     systems = [system > 0.5 for system in systems] if "f1" in measure else systems
-    rows = Comparison(labels, labels * 1.0, np.arange(300), 200, 0).compare(measure, systems)
-    first, second, third = (pick_figures(row, measure) for row in rows)
+    comparison = Comparison(labels, labels * 1.0, np.arange(300), 200, 0)
+    first, second, third = comparison.compare(measure, dict(enumerate(systems))).values()
     reference, own = ([score(labels, run) for run in system] for system in systems[:2])
     expected = [statistics.mean(own), statistics.stdev(own), np.mean(own) - np.mean(reference)]
     assert [second[n] for n in ("value", "sd", "difference")] == pytest.approx(expected, abs=1e-4)

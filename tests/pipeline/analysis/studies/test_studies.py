@@ -86,7 +86,7 @@ def test_changed_labels_are_never_served_from_kept_results(folder):
     write_posts(folder / "test.csv", [replace(row, label=None) for row in make_threads(9, seed=1)])
     after = study(folder, text)
     assert float(after[0]["cv_f1"]) < 0.62 < float(before[0]["cv_f1"])
-    assert after[0]["test_f1"] == ""
+    assert "test_f1" not in after[0]
     assert before[0]["cv_f1"] != before[1]["cv_f1"]
 
 
@@ -143,8 +143,8 @@ def test_a_grid_crosses_the_variants_and_changes_only_what_it_names(folder):
     grid: {heads.mix.epochs: [1, 2], heads.vlad.epochs: [5], states.tiny.layers: [2, null]}
     """)
     variants = resolve_variants(load_study(path), base := load_params(), path.name)
-    assert len({params.model_dump_json() for params in variants.values()}) == 8
-    found = variants["paper, heads.mix.epochs=2, heads.vlad.epochs=5, layers=2"]
+    assert len({params.model_dump_json() for params, _ in variants.values()}) == 8
+    found = variants["paper, heads.mix.epochs=2, heads.vlad.epochs=5, layers=2"].params
     assert (found.clean.style, found.states["tiny"].layers) == ("paper", 2)
     assert found.heads["mix"] == base.heads["mix"] | {"epochs": 2}
     assert found.heads["probe"] == base.heads["probe"]
@@ -166,7 +166,7 @@ def test_a_study_that_comes_with_deadpan_runs_on_any_corpus_and_encoder(folder, 
 )
 def test_every_variant_that_comes_with_deadpan_is_valid_and_distinct(folder, path):
     variants = resolve_variants(load_study(path), load_params(), path.name)
-    assert len({params.model_dump_json() for params in variants.values()}) == len(variants) > 1
+    assert len({params.model_dump_json() for params, _ in variants.values()}) == len(variants) > 1
 
 
 def test_transfer_has_corpora_of_its_own_for_a_workspace_without_parts(folder):
