@@ -4,19 +4,20 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from ...features.errors import DeadpanError
 from ...features.reading.conversations.file_posts import VERSION_KEY
 from ...features.reading.options import Reading
-from ...features.reading.reader import Labels, Row, open_source, read_rows
+from ...features.reading.reader import Labels, Row, Source, open_source, read_rows
 
 _TEACHERS_KEYS = {"text", "grade", "teacher"}
 _LONGEST_LINE = 10_000_000
 
 
-def refuse_predictions(rows: Sequence[Row], name: str) -> None:
+def refuse_predictions(rows: Sequence[Row], source: Source) -> None:
     """Refuse the labels that `predict` wrote, unless someone has plainly changed them since."""
+    if source.reading.label_column is not None:
+        return
     rows = [row for row in rows if row.label_columns == ("label",)]
     if not rows or list(rows[0].fields)[:3] != ["id", "label", "probability"]:
         return
@@ -28,8 +29,8 @@ def refuse_predictions(rows: Sequence[Row], name: str) -> None:
     if (labels := [label for _, label in pairs]) == sorted(labels):
         column = "input_label" if "input_label" in rows[0].fields else "NAME"
         raise DeadpanError(
-            f"{name} looks like the output of `deadpan predict`, so a detector would be held to "
-            f"its own answers.\nName the column of true labels: --label-column {column}."
+            f"{source.name} looks like the output of `deadpan predict`, so a detector would be "
+            f"held to its own answers.\nName the column of true labels: --label-column {column}."
         )
 
 
@@ -37,8 +38,7 @@ def read_labels(files: Sequence[str], reading: Reading, labels: Labels) -> tuple
     """Give the rows that have a label or a grade, and the files' name."""
     with open_source(list(files), reading) as source:
         rows = [row for row in read_rows(source, labels) if has_answer(row)]
-    if reading.label_column is None:
-        refuse_predictions(rows, source.name)
+    refuse_predictions(rows, source)
     return rows, source.name
 
 
@@ -51,18 +51,12 @@ def read_labels_beside(name: str, reading: Reading, labels: Labels) -> list[Row]
 
 
 def is_saved_by_deadpan(name: str) -> bool:
-    """Say whether the explorer or `deadpan label` wrote a file."""
-    first = _read_first_line(name)
-    return VERSION_KEY in first or first.keys() >= _TEACHERS_KEYS
-
-
-def _read_first_line(name: str) -> dict[str, Any]:
-    """Give it if it is a JSON object. Whatever else the file is, the reader will say."""
+    """Say whether the explorer or `deadpan label` wrote a file. The reader names any fault."""
     first = None
     if Path(name).is_file():
         with suppress(OSError, ValueError, RecursionError), Path(name).open("rb") as file:
             first = json.loads(file.readline(_LONGEST_LINE))
-    return first if isinstance(first, dict) else {}
+    return isinstance(first, dict) and (VERSION_KEY in first or first.keys() >= _TEACHERS_KEYS)
 
 
 def has_answer(row: Row) -> bool:

@@ -143,8 +143,8 @@ def _read_posts(
             reader.add(row)
     if not n_rows:
         raise no_rows
-    if not args.labels and source.reading.label_column is None:
-        refuse_predictions(sampler.rows, source.name)
+    if not args.labels:
+        refuse_predictions(sampler.rows, source)
     periods = {"period": dates.as_periods(args.every, args.date_order)} if dates else {}
     if answers:
         log.info(f"{source.name} holds predictions, so no detector is run.")

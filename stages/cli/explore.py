@@ -198,8 +198,7 @@ def _read_posts(args: Namespace) -> tuple[list[Row], list[Row], list[str]]:
     with open_source(args.file, reading) as source:
         try:
             rows = list(read_rows(source, "optional"))
-            if reading.label_column is None:
-                refuse_predictions(rows, source.name)
+            refuse_predictions(rows, source)
         except DeadpanError as error:
             if reading.label_column or reading.positive is not None or reading.grade_column:
                 raise

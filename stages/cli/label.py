@@ -1,12 +1,12 @@
 """`deadpan label`: a language model's grade for each post."""
 
-import sqlite3
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...features.chunks import show_progress
 from ...features.corpora.corrections import (
@@ -17,14 +17,15 @@ from ...features.corpora.corrections import (
     read_drawn,
     read_sample,
 )
+from ...features.corpora.grades import describe_agreement
 from ...features.errors import DeadpanError, log
 from ...features.reading.options import Reading
 from ...features.reading.reader import Row, Source, open_source, read_rows
 from ...features.threads import Thread, name_label
 from ...pipeline.labelling.label_files import refuse_predictions
-from ...pipeline.labelling.teacher.bookkeeping import KeptAnswers, Tally, Worklist, find_answers
-from ...pipeline.labelling.teacher.choosing import draw_posts, is_empty, pick_posts
-from ...pipeline.labelling.teacher.prompting import MAX_POST, write_instructions, write_question
+from ...pipeline.labelling.teacher.bookkeeping import open_answers
+from ...pipeline.labelling.teacher.choosing import draw_posts, pick_posts
+from ...pipeline.labelling.teacher.prompting import MAX_POST, write_instructions
 from .common.flags import (
     FILE_HELP,
     add_detector_flags,
@@ -34,9 +35,6 @@ from .common.flags import (
 )
 from .common.output import check_output, format_line, open_output
 from .common.predicting import prepare_reading
-
-if TYPE_CHECKING:
-    from ...pipeline.labelling.teacher.client import Teacher
 
 _Draw = dict[str, str | None]
 _N_FIRST = 1000
@@ -82,6 +80,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     """Ask about every post that has no kept answer, then write all the posts with their grades."""
+    from ...pipeline.labelling.teacher.asking import Asking, report_answers
     from ...pipeline.labelling.teacher.client import Teacher
 
     _check(args)
@@ -94,20 +93,34 @@ def run(args: Namespace) -> None:
         timeout=args.timeout,
         n_retries=args.retries,
     )
-    try:
-        with (
-            closing(teacher),
-            closing(KeptAnswers()) as kept,
-            closing(Worklist()) as work,
-        ):
-            has_labels = _list_work(args, teacher, kept, work)
-            if not args.dry_run:
-                _grade(args, teacher, kept, work, has_labels=has_labels)
-    except sqlite3.DatabaseError as error:
-        raise DeadpanError(
-            f"{find_answers()} or a temporary file can't be used: {error}.\n"
-            "Free some disk space. If that file is damaged, move it away, and all is asked anew."
-        ) from None
+    with closing(teacher), open_answers() as kept:
+        # The whole file is read first, so that a bad row costs nothing.
+        reading = _choose_reading(args)
+        with open_source(args.file, reading) as source:
+            posts = _choose_posts(args, source)
+        if not posts:
+            raise DeadpanError(f"{source.name} holds no posts to grade. Give a file of posts.")
+        asking = Asking(teacher, kept, [thread for thread, _ in posts], args.turns)
+        log.info(
+            f"{len(asking.questions):,} post(s) {'would' if args.dry_run else 'will'} go to "
+            f"{teacher.describe()}. Of the {len(posts):,} in all, {asking.n_known:,} have a kept "
+            "answer."
+        )
+        if n_long := sum(len(thread.response) > MAX_POST for thread, _ in posts):
+            log.warning(f"{n_long:,} post(s) are graded by their first {MAX_POST:,} characters.")
+        if args.dry_run:
+            return
+        # Opened first, so that an output which can't be written costs nothing.
+        with open_output(args.output) as file:
+            answers = asking.ask_all(args.parallel)
+            report_answers(answers, args.teacher)
+            graded = [
+                (replace(thread, grade=answer.grade, teacher=args.teacher), draw)
+                for (thread, draw), answer in zip(posts, answers, strict=True)
+            ]
+            if agreement := describe_agreement([thread for thread, _ in graded]):
+                log.info(agreement)
+            file.writelines(map(format_line, _list_records(graded, reading)))
 
 
 def _check(args: Namespace) -> None:
@@ -137,31 +150,6 @@ def _read_instructions(path: Path | None) -> str | None:
     return text
 
 
-def _list_work(args: Namespace, teacher: "Teacher", kept: KeptAnswers, work: Worklist) -> bool:
-    """Read the whole file first, and say what will be sent. Return whether it has labels."""
-    reading, n_known, n_long, has_labels = _choose_reading(args), 0, 0, False
-    with open_source(args.file, reading) as source:
-        for thread, draw in _choose_posts(args, source):
-            has_labels |= thread.label is not None
-            question = write_question(thread, args.turns)
-            key = None if is_empty(thread) else teacher.name_question(question)
-            work.add_post(key, _describe_post(thread, reading) | {"draw": draw})
-            if key and kept.find(key):
-                n_known += 1
-            elif key:
-                work.add_question(key, question, has_failed=kept.has_failed(key))
-            n_long += len(thread.response) > MAX_POST
-        if not work.n_posts:
-            raise DeadpanError(f"{source.name} holds no posts to grade. Give a file of posts.")
-    log.info(
-        f"{work.n_questions:,} post(s) {'would' if args.dry_run else 'will'} go to "
-        f"{teacher.describe()}. Of the {work.n_posts:,} in all, {n_known:,} have a kept answer."
-    )
-    if n_long:
-        log.warning(f"{n_long:,} post(s) are graded by their first {MAX_POST:,} characters.")
-    return has_labels
-
-
 def _choose_reading(args: Namespace) -> Reading:
     """To pick posts, read what the detector needs as well as what the flags name."""
     if args.pick != "unsure":
@@ -171,12 +159,11 @@ def _choose_reading(args: Namespace) -> Reading:
     return reading.model_copy(update={"feature_column": tuple(features) or None})
 
 
-def _choose_posts(args: Namespace, source: Source) -> Iterable[tuple[Thread, _Draw]]:
+def _choose_posts(args: Namespace, source: Source) -> list[tuple[Thread, _Draw]]:
     """Give each post to grade, and how it was drawn. A draw from picked posts is not random."""
     rows = read_rows(source, "optional")
     first = list(islice(rows, _N_FIRST))
-    if source.reading.label_column is None:
-        refuse_predictions(first, source.name)
+    refuse_predictions(first, source)
     rows = chain(first, rows)
     if args.pick == "unsure":
         threads = _read_again(source, sum(1 for _ in rows))
@@ -185,7 +172,7 @@ def _choose_posts(args: Namespace, source: Source) -> Iterable[tuple[Thread, _Dr
     this_file = hash_sample(row.thread for row in rows)
     rows = read_rows(source, "optional")
     chosen = draw_posts(rows, args.max_posts, args.seed) if args.max_posts else rows
-    return ((row.thread, _describe_draw(row, this_file)) for row in chosen)
+    return [(row.thread, _describe_draw(row, this_file)) for row in chosen]
 
 
 def _describe_draw(row: Row, this_file: str) -> _Draw:
@@ -202,43 +189,16 @@ def _read_again(source: Source, n_posts: int) -> Iterator[Thread]:
             yield row.thread
 
 
-def _describe_post(thread: Thread, reading: Reading) -> dict[str, Any]:
-    """Keep the post, and the columns that flags named, for training to read by the same flags."""
-    named = {reading.group_column: thread.group, reading.fold_column: thread.fold}
-    own = {name: cell for name, cell in (*named.items(), *thread.slices, *thread.features) if name}
-    post = {"id": thread.id, "text": thread.response, "context": thread.context}
-    return {"post": post, "label": thread.label, "own": own}
-
-
-def _grade(
-    args: Namespace, teacher: "Teacher", kept: KeptAnswers, work: Worklist, *, has_labels: bool
-) -> None:
-    from ...pipeline.labelling.teacher.asking import Asking
-
-    asking, tally = Asking(teacher, kept), Tally(args.teacher)
-
-    def list_records() -> Iterator[dict[str, Any]]:
-        for key, held in work.list_posts():
-            answer = kept.find(key) if key else None
-            grade = None if answer is None or answer.grade is None else round(answer.grade, 6)
-            record = {**held["post"], "grade": grade, "teacher": args.teacher, **held["draw"]}
-            record |= {"label": name_label(held["label"])} if has_labels else {}
-            yield record | {name: cell for name, cell in held["own"].items() if name not in record}
-
-    # Opened first, so that an output which can't be written costs nothing.
-    with open_output(args.output) as file:
-        asking.ask_all(work, args.parallel)
-        if asking.n_read or asking.n_written:
-            log.info(f"{asking.n_read:,} tokens were read, and {asking.n_written:,} written.")
-        for key, held in work.list_posts():
-            tally.add(kept.find(key) if key else None, held["label"], is_empty=key is None)
-        tally.report(asking.last_miss)
-        if not tally.counts["graded"]:
-            raise DeadpanError(
-                "no post has a grade, so nothing was written.\n"
-                "Put right what is named above, or choose another --teacher."
-            )
-        file.writelines(map(format_line, list_records()))
+def _list_records(posts: list[tuple[Thread, _Draw]], reading: Reading) -> Iterator[dict[str, Any]]:
+    """Keep the columns that flags named too, for training to read by the same flags."""
+    has_labels = any(thread.label is not None for thread, _ in posts)
+    for thread, draw in posts:
+        record = {"id": thread.id, "text": thread.response, "context": thread.context}
+        record |= {"grade": thread.grade and round(thread.grade, 6), "teacher": thread.teacher}
+        record |= draw | ({"label": name_label(thread.label)} if has_labels else {})
+        named = {reading.group_column: thread.group, reading.fold_column: thread.fold}
+        own = (*named.items(), *thread.slices, *thread.features)
+        yield record | {name: cell for name, cell in own if name and name not in record}
 
 
 def _read_number(least: int) -> Callable[[str], int]:

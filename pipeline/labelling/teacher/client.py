@@ -4,8 +4,6 @@ import hashlib
 import json
 import os
 import re
-import threading
-import time
 from contextlib import suppress
 from dataclasses import replace
 from ipaddress import ip_address
@@ -19,7 +17,7 @@ from .prompting import TeacherAnswer, read_answer
 
 _PATH = "/chat/completions"
 _OPENAI = re.compile(r"https://(\w+\.)?api\.openai\.com(:443)?(/|$)", re.IGNORECASE)
-_LONGEST_PAUSE, _KEPT_CHARACTERS = 120, 100
+_KEPT_CHARACTERS = 100
 # Servers count a request's limit against a quota, whatever its answer's length.
 _ROOM_FOR_A_DIGIT = 16
 # What is asked for beside the post, by what a server says when it refuses that. Each server
@@ -36,7 +34,8 @@ _WRONG_KEY = re.compile("valid api.?key|api.?key.{0,10}valid", re.IGNORECASE)
 class Teacher:
     """Asks about one post a request. Several threads may ask at once.
 
-    The client tries a request again after a time-out, a broken connection, 429 or 5xx.
+    The client tries a request again after a time-out, a broken connection, 429 or 5xx, and first
+    waits for as long as the server asks.
     """
 
     def __init__(
@@ -55,7 +54,7 @@ class Teacher:
         self._key_variable, self._key = _read_key(key_variable, self.url)
         self._options, self._limit_name = dict(_OPTIONS), "max_tokens"
         self._first_limit = min(_ROOM_FOR_A_DIGIT, max_tokens)
-        self._has_answered, self._resume_at, self._stopped = False, 0.0, threading.Event()
+        self._has_answered = self._is_stopped = False
         self._client = openai.OpenAI(
             base_url=self.url,
             # The client wants a key, but the real one is added to each request as it leaves.
@@ -66,10 +65,7 @@ class Teacher:
                 # Posts go where the user said: by no redirect, and to this machine by no proxy.
                 follow_redirects=False,
                 trust_env=not _is_loopback(self.url),
-                event_hooks={
-                    "request": [self._set_headers, self._wait],
-                    "response": [self._note_pause],
-                },
+                event_hooks={"request": [self._refuse_if_stopped, self._set_headers]},
             ),
         )
 
@@ -109,7 +105,7 @@ class Teacher:
 
     def stop(self) -> None:
         """Send no further request, not even one that waits to be tried again."""
-        self._stopped.set()
+        self._is_stopped = True
 
     def close(self) -> None:
         """Close the connections."""
@@ -198,15 +194,8 @@ class Teacher:
         if self._key:
             request.headers["Authorization"] = f"Bearer {self._key}"
 
-    def _note_pause(self, response: Any) -> None:
-        """When one request is told to wait, hold the others back as well."""
-        if response.status_code in (429, 503):
-            with suppress(ValueError):
-                seconds = min(float(response.headers.get("retry-after", 0)), _LONGEST_PAUSE)
-                self._resume_at = max(self._resume_at, time.monotonic() + seconds)
-
-    def _wait(self, _: Any) -> None:
-        if self._stopped.wait(max(self._resume_at - time.monotonic(), 0)):
+    def _refuse_if_stopped(self, _: Any) -> None:
+        if self._is_stopped:
             raise openai.OpenAIError("stopped")
 
     def _hide_key(self, text: str) -> str:

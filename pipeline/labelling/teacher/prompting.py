@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from ....features.threads import Thread
 
@@ -28,7 +28,7 @@ MAX_POST, MAX_TURN = 4000, 1000
 # Servers read these as the marks between messages, even inside one.
 _CHAT_MARK = re.compile(r"<(?=[|｜]|/?s>|<?/?SYS>|\w+_of_turn>|/?think>)|\[(?=/?INST]|/?SYSTEM_)")
 TOP_GRADE = 9
-Outcome = Literal["graded", "refused", "no_grade", "cut", "failed"]
+Outcome = Literal["graded", "refused", "no_grade", "cut", "failed", "empty"]
 # How servers say that a model had finished, or had run out of room.
 _FINISHED = ("", "stop", "eos", "eos_token", "end_turn", "stop_sequence")
 _CUT_OFF = ("length", "max_tokens", "model_length")
@@ -88,26 +88,18 @@ class _Part(BaseModel):
     text: str = ""
 
 
-class _Message(BaseModel):
-    content: str | list[_Part] | None = None
-    refusal: str | None = None
-
-
-class _Choice(BaseModel):
-    message: _Message | None = None
-    finish_reason: str | None = None
-    # Checked apart, since the digit stands if these are odd.
-    logprobs: Any = None
-
-
-class _Usage(BaseModel):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
+def _find_in_choice(*path: str) -> Any:
+    return Field(None, validation_alias=AliasPath("choices", 0, *path))
 
 
 class _Reply(BaseModel):
-    choices: list[_Choice] = Field(min_length=1)
-    usage: _Usage | None = None
+    content: str | list[_Part] | None = _find_in_choice("message", "content")
+    refusal: str | None = _find_in_choice("message", "refusal")
+    ending: str | None = _find_in_choice("finish_reason")
+    # Checked apart, since the digit stands if these are odd.
+    logprobs: Any = _find_in_choice("logprobs")
+    n_read: int | None = Field(None, validation_alias=AliasPath("usage", "prompt_tokens"))
+    n_written: int | None = Field(None, validation_alias=AliasPath("usage", "completion_tokens"))
 
 
 class _Candidate(BaseModel):
@@ -129,22 +121,20 @@ def read_answer(body: str) -> TeacherAnswer | None:
         reply = _Reply.model_validate_json(body)
     except ValidationError:
         return None
-    choice, usage = reply.choices[0], reply.usage or _Usage()
-    cost = usage.prompt_tokens or 0, usage.completion_tokens or 0
-    message, ending = choice.message or _Message(), (choice.finish_reason or "").lower()
-    content = message.content or ""
+    cost = reply.n_read or 0, reply.n_written or 0
+    content, ending = reply.content or "", (reply.ending or "").lower()
     if not isinstance(content, str):
         content = "".join(part.text for part in content if part.type == "text")
     text = content.rpartition(_END_OF_THOUGHT)[2].strip()
-    if message.refusal or ending.startswith("content_filter"):
-        return TeacherAnswer("refused", None, message.refusal or text, *cost)
+    if reply.refusal or ending.startswith("content_filter"):
+        return TeacherAnswer("refused", None, reply.refusal or text, *cost)
     if ending in _CUT_OFF:
         return TeacherAnswer("cut", None, text, *cost)
     if ending not in _FINISHED or not text:
         return None
     if not (found := _GRADE.match(text)):
         return TeacherAnswer("no_grade", None, text, *cost)
-    chances = _find_chances(choice.logprobs, text, found.start(1)) or {int(found[1]): 1.0}
+    chances = _find_chances(reply.logprobs, text, found.start(1)) or {int(found[1]): 1.0}
     expected = sum(digit * chance for digit, chance in chances.items()) / sum(chances.values())
     return TeacherAnswer("graded", expected / TOP_GRADE, text, *cost)
 

@@ -134,24 +134,11 @@ def test_passing_faults_are_tried_again_and_nothing_else_is(server):
     assert Counter(server.posts) == Counter([*POSTS, *faults])
 
 
-def test_a_request_to_wait_holds_every_request_back(server):
-    told = threading.Event()
-
-    def answer(request):
-        if request.post == "post 1" and not told.is_set():
-            request.reply({}, 429, [("Retry-After", "1")])
-            told.set()
-        else:
-            # So that the client has heard of the pause before it has room for the next post.
-            if request.post == "post 2" and told.wait(30):
-                threading.Event().wait(0.5)
-            echo_last_digit(request)
-
-    server.answer = answer
-    label(server, "--parallel", 2)
-    assert (
-        server.times[server.posts.index("post 3")] >= server.times[server.posts.index("post 1")] + 1
-    )
+def test_a_request_to_wait_is_obeyed(server):
+    misbehave(server, {"post 1": lambda request: request.reply({}, 429, [("Retry-After", "1")])})
+    label(server)
+    first, second = (t for t, p in zip(server.times, server.posts, strict=True) if p == "post 1")
+    assert second >= first + 1
     assert read_output() == GRADES
 
 
