@@ -32,7 +32,7 @@ Slices = dict[str, dict[str, np.ndarray]]
 
 
 class Estimate(NamedTuple):
-    """A figure and its 95% bootstrap interval."""
+    """A figure and its 95% interval."""
 
     value: float
     low: float

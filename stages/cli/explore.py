@@ -4,9 +4,9 @@ import hashlib
 import math
 import shlex
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from ...features.reading.options import Reading
 from ...features.reading.reader import STDIN, Row, open_source, read_rows
 from ...features.storage import format_size
 from ...pipeline.fingerprints import is_own_kind
-from ...pipeline.labelling.explorer.posts import Origin, read_marks_time
+from ...pipeline.labelling.explorer.posts import Origin, Posts, add_labels, read_marks_time
 from ...pipeline.labelling.label_files import (
     has_answer,
     is_saved_by_deadpan,
@@ -37,7 +37,6 @@ from .common.output import check_output, open_output
 from .common.predicting import prepare_reading
 
 if TYPE_CHECKING:
-    from ...pipeline.labelling.explorer.posts import Posts
     from ...pipeline.prediction.predictor import Predictor
 
 _LABELS, _ADAPTED = "labels.jsonl", "adapted"
@@ -45,6 +44,8 @@ LOADING = ("encoder", "head")
 PAGE_FLAGS = ("output", "max_rows", "word_seconds")
 _DEFAULTS = {"device": "auto", "max_rows": 10_000, "word_seconds": 20}
 _PAGE = "explorer.html"
+_Opened = Iterator[tuple[Posts, Callable[[], "Predictor"]]]
+"""The posts, and a way to load their detector, which only the words' weights need."""
 
 
 def spell_flags(args: Namespace, names: Iterable[str]) -> str:
@@ -129,31 +130,15 @@ def run(args: Namespace) -> None:
     """Write the page."""
     output = args.output or (Path(_PAGE) if args.file else layout.OUTPUTS / _PAGE)
     _check(args, output)
-    rows, saved, hints = _read_posts(args) if args.file else ([], [], [])
-    # Imported only now, so that bad input is refused before torch has loaded.
-    from ...pipeline.labelling.explorer.content import gather_content
-    from ...pipeline.labelling.explorer.page import write_explorer
-    from ...pipeline.prediction.predictor import Predictor
-    from ..workspace.explored_run import open_workspace_posts
-
-    if not args.file:
-        args.head = [list(pair) for pair in (_list_own_heads() | dict(args.head)).items()]
-
-    @cache
-    def load() -> Predictor:
-        if args.file:
-            return load_predictor(args)
-        return Predictor(layout.DETECTOR, args.device, dict(args.encoder), dict(args.head))
-
-    if args.file:
-        opened = _open_file_posts(args, load(), rows, saved, hints)
-    else:
-        again = "deadpan explore" + spell_flags(args, ["device", *LOADING, *PAGE_FLAGS])
-        opened = open_workspace_posts(again, spell_flags(args, LOADING))
+    opened = _open_file(args) if args.file else _open_workspace(args)
     # Opened first, so that a place that can't be written is known before the work.
-    with open_output(output) as file, opened as posts:
-        limits = {"max_rows": args.max_rows, "word_seconds": args.word_seconds}
-        content = gather_content(posts, load, **limits)
+    with open_output(output) as file, opened as (posts, load):
+        from ...pipeline.labelling.explorer.content import gather_content
+        from ...pipeline.labelling.explorer.page import write_explorer
+
+        content = gather_content(
+            posts, load, max_rows=args.max_rows, word_seconds=args.word_seconds
+        )
         file.write(page := write_explorer(content))
     if content["nSampled"] < content["nRows"]:
         log.info(
@@ -212,22 +197,27 @@ def _read_posts(args: Namespace) -> tuple[list[Row], list[Row], list[str]]:
 
 
 @contextmanager
-def _open_file_posts(
-    args: Namespace, predictor: "Predictor", rows: list[Row], saved: list[Row], hints: list[str]
-) -> Iterator["Posts"]:
+def _open_file(args: Namespace) -> _Opened:
+    rows, saved, hints = _read_posts(args)
+    # Imported only now, so that bad input is refused before torch has loaded.
     from ...pipeline.labelling.explorer.new_posts import predict_posts
-    from ...pipeline.labelling.explorer.posts import add_labels
 
+    predictor, threads = load_predictor(args), [row.thread for row in rows]
     title = ", ".join("standard input" if n == STDIN else Path(n).name for n in args.file)
     origin = describe_file_page(args, predictor.contents, hints)
-    own, others = ([row for row in each if has_answer(row)] for each in (rows, saved))
-    with predict_posts(
-        title, origin, [row.thread for row in rows], predictor, args.max_rows
-    ) as posts:
-        yield add_labels(posts, own, others)
+    with predict_posts(title, origin, threads, predictor, args.max_rows) as posts:
+        yield add_labels(posts, list(filter(has_answer, rows)), saved), lambda: predictor
 
 
-def _list_own_heads() -> dict[str, str]:
-    """The params name these files, so they are the user's to run."""
+@contextmanager
+def _open_workspace(args: Namespace) -> _Opened:
+    from ...pipeline.prediction.predictor import Predictor
+    from ..workspace.explored_run import open_workspace_posts
+
+    # The params name these files, so they are the user's to run.
     kinds = {name: head.get("kind") for name, head in open_workspace().heads.items()}
-    return {name: str(kind) for name, kind in kinds.items() if is_own_kind(kind)}
+    heads = {name: str(kind) for name, kind in kinds.items() if is_own_kind(kind)} | dict(args.head)
+    args.head = [list(pair) for pair in heads.items()]
+    again = "deadpan explore" + spell_flags(args, ["device", *LOADING, *PAGE_FLAGS])
+    with open_workspace_posts(again, spell_flags(args, LOADING)) as posts:
+        yield posts, partial(Predictor, layout.DETECTOR, args.device, dict(args.encoder), heads)

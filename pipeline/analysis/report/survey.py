@@ -70,9 +70,9 @@ def find_giveaways(
     return [
         Giveaway(
             word=str(words.names[n]),
-            n_train=n_rows[n],
+            n_train=int(n_rows[n]),
             train_rate=n_sarcastic[n] / n_rows[n],
-            n_test=n_test[n],
+            n_test=int(n_test[n]),
             test_rate=n_test_sarcastic[n] / n_test[n] if n_test[n] else None,
         )
         for n in found[order][:_MOST_SHOWN]
@@ -121,8 +121,8 @@ class Shortcut(NamedTuple):
 
     cue: str
     means_sarcasm: bool
-    has_cue: np.ndarray
-    decisions: np.ndarray
+    has_cue: list[bool]
+    decisions: list[bool]
     """A training row's is by the rule that the other folds chose."""
 
 
@@ -161,13 +161,11 @@ def find_shortcut(
     for training, held_out in folds:
         _, means, has = choose(training)
         decisions[held_out] = has[held_out] == means
-    return Shortcut(names[cue], means_sarcasm, has_cue, decisions)
+    return Shortcut(names[cue], means_sarcasm, has_cue.tolist(), decisions.tolist())
 
 
 def survey_corpus(corpus: Corpus, features: np.ndarray, evaluation: Evaluation) -> dict[str, Any]:
     """Find the shift, the words that give labels away and the best rule, as values for JSON."""
-    # These import scikit-learn and SciPy, which nothing else in the report needs.
-
     # The user's own numbers are no cues that a row has or lacks, so they have no rate.
     cues, folds = features[:, : len(COLUMNS)], evaluation.folds
     words = index_words([row.response for row in corpus.threads])
@@ -180,14 +178,7 @@ def survey_corpus(corpus: Corpus, features: np.ndarray, evaluation: Evaluation) 
     )
     return {
         "shift": shift,
-        "giveaways": [_make_plain(word) for word in giveaways],
+        "giveaways": [word._asdict() for word in giveaways],
         "giveaway_limits": [MIN_ROWS, MIN_RATIO],
-        "shortcut": _make_plain(find_shortcut(corpus.threads, cues, words, folds)),
-    }
-
-
-def _make_plain(record: Any) -> dict[str, Any]:
-    return {
-        name: value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-        for name, value in record._asdict().items()
+        "shortcut": find_shortcut(corpus.threads, cues, words, folds)._asdict(),
     }

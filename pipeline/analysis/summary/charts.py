@@ -47,7 +47,7 @@ def write_summary(
         "method": next((row["method"] for row in rows if row["share"] is not None), None),
         "fewest_labels": FEWEST_LABELS,
     }
-    return render_page("shares.html", content, [TEMPLATES / "picture.js"])
+    return render_page(TEMPLATES / "shares.html", content, [TEMPLATES / "picture.js"])
 
 
 def _count_days(period: str) -> int:

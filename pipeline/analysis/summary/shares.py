@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ...metrics.error_rates import FEWEST_OF_A_LABEL, Rates, could_apply
+from ...metrics.measures import Estimate
 
 _Z = 1.959964
 # With few labels of one class, the variance that the probabilities seem to save is mostly luck.
@@ -33,17 +34,9 @@ _LEVEL_IF_UNNAMED = 0.001
 _MOST_COMPARED = 20_000
 
 
-class Share(NamedTuple):
-    """An estimate, and its 95% interval."""
-
-    share: float
-    low: float
-    high: float
-
-
 def estimate_with_labels(
     labels: np.ndarray, predicted: np.ndarray, others: np.ndarray, n_labels: float | None = None
-) -> Share:
+) -> Estimate:
     """Prediction-powered inference with power tuning (Angelopoulos et al. 2023, PPI++).
 
     `labels` are a random sample's, `predicted` its probabilities, and `others` those of the posts
@@ -64,7 +57,7 @@ def estimate_with_labels(
     return estimate_by_counting(share, n_labels / (1 - saved))
 
 
-def estimate_without_labels(is_flagged: np.ndarray, known: Sequence[Rates]) -> Share | None:
+def estimate_without_labels(is_flagged: np.ndarray, known: Sequence[Rates]) -> Estimate | None:
     """Correct the flagged share for the detector's two error rates (Rogan and Gladen 1978).
 
     The interval draws the flagged share, one of the known corpora and its rates, so it widens
@@ -86,19 +79,19 @@ def estimate_without_labels(is_flagged: np.ndarray, known: Sequence[Rates]) -> S
     if (recall <= alarms).mean() > 0.025 or low == high:
         return None
     share = float(_correct(flagged, table[:, 0].mean(), table[:, 2].mean()))
-    return Share(share, min(low, share), max(high, share))
+    return Estimate(share, min(low, share), max(high, share))
 
 
 def _correct(flagged: np.ndarray | float, recall: np.ndarray, alarms: np.ndarray) -> np.ndarray:
     return np.clip((flagged - alarms) / np.maximum(recall - alarms, 1e-6), 0, 1)
 
 
-def estimate_by_counting(share: float, count: float) -> Share:
+def estimate_by_counting(share: float, count: float) -> Estimate:
     """Give Wilson's interval for a share of `count` random posts."""
     pull = _Z**2 / count
     middle = (share + pull / 2) / (1 + pull)
     reach = _Z * np.sqrt(share * (1 - share) / count + pull / (4 * count)) / (1 + pull)
-    return Share(float(share), max(float(middle - reach), 0), min(float(middle + reach), 1))
+    return Estimate(float(share), max(float(middle - reach), 0), min(float(middle + reach), 1))
 
 
 @dataclass(frozen=True)
@@ -173,10 +166,12 @@ class Estimator:
         if isinstance(found, str):
             absent = {"share": None, "low": 0.0, "high": 1.0, "method": "none"}
             return result | absent | {"warnings": [found]}
-        result |= {name: round(value, 4) for name, value in found._asdict().items()}
+        result |= {
+            name: round(x, 4) for name, x in zip(("share", "low", "high"), found, strict=True)
+        }
         return result | {"method": "labels" if self.has_labels else "error_rates"}
 
-    def _use_labels(self, sample: Predicted, others: Predicted) -> Share | str:
+    def _use_labels(self, sample: Predicted, others: Predicted) -> Estimate | str:
         copies = np.unique(sample.texts, return_counts=True)[1]
         if len(copies) < FEWEST_LABELS:
             return f"fewer than {FEWEST_LABELS} of these posts are labelled."
@@ -188,7 +183,7 @@ class Estimator:
         predicted = sample.probabilities * (not sample.is_learned.any())
         return estimate_with_labels(sample.labels, predicted, others.probabilities, worth)
 
-    def _use_rates(self, posts: Predicted) -> Share | str:
+    def _use_rates(self, posts: Predicted) -> Estimate | str:
         if self._known is None:
             return f"predictions don't say how often their detector errs. {_FIX}"
         if not self._known:
@@ -200,7 +195,7 @@ class Estimator:
         found = estimate_without_labels(posts.is_flagged, self._known)
         if found and found.high - found.low > _TOO_WIDE:
             return f"the share could be anything from {found.low:.0%} to {found.high:.0%}. {_FIX}"
-        return found if found and 0 < found.share < 1 else _word_rates(posts, self._known)
+        return found if found and 0 < found.value < 1 else _word_rates(posts, self._known)
 
 
 def _doubt_draw(sample: Predicted, others: Predicted) -> str | None:

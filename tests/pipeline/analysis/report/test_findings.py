@@ -98,7 +98,7 @@ def test_the_best_rule_is_the_planted_one(make, cue, means_sarcasm):
     features = RNG(0).random((602, len(COLUMNS))) < 0.5
     found = find_shortcut(threads, features, index_words([t.response for t in threads]), FOLDS)
     assert (found.cue, found.means_sarcasm) == (cue, means_sarcasm)
-    assert found.decisions.tolist() == [*planted, True, False]
+    assert found.decisions == [*planted, True, False]
 
 
 def test_a_shift_is_seen_only_where_there_is_one():

@@ -42,7 +42,7 @@ def test_without_labels_the_flagged_share_is_corrected_for_the_error_rates():
     alike = estimate_without_labels(is_flagged, [Rates(0.7, 5000, 0.2, 5000)])
     unlike = [Rates(0.7, 5000, 0.1, 5000), Rates(0.7, 5000, 0.3, 5000)]
     wide = estimate_without_labels(is_flagged, unlike)
-    assert alike.share == wide.share == pytest.approx(0.1)
+    assert alike.value == wide.value == pytest.approx(0.1)
     assert wide.low < 0.05 < alike.low < alike.high < 0.15 < wide.high
 
 
