@@ -15,6 +15,7 @@ from ..reading.options import Reading
 from ..settings import Name, Settings
 from ..threads import TaskName
 
+# Not taken from the catalogue, or every stage would run again when a corpus's reader changes.
 NamedCorpus = Literal[
     "sample",
     "figlang-twitter",

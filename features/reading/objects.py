@@ -5,11 +5,12 @@ from typing import Any
 
 from ..errors import DeadpanError
 from ..threads import Thread
+from .conversations.source import Row
 from .limits import MAX_NESTING, check_record, refuse_nesting
 from .names import has_text_column
 from .options import Reading
 from .records import Content, Record
-from .values import read_turns
+from .values import is_missing, read_turns
 
 _MISSING_TYPES = ("NAType", "NaTType")
 _PLAIN_KEYS = {"id", "text", "context", "label"}
@@ -23,18 +24,18 @@ def open_objects(items: Any) -> Content:
     return Content("the input", "objects", lambda: records)
 
 
-def read_plainly(content: Content, reading: Reading) -> list[Thread] | None:
+def read_plainly(content: Content, reading: Reading) -> list[Row] | None:
     """Read strings and dicts of a text and a context as they stand; None if there is more to do."""
     if {name: value for name, value in reading if value not in (None, ())} != {"id_column": ""}:
         return None
-    threads = []
+    rows = []
     for number, (where, record) in enumerate(content.read(), 1):
         if not (isinstance(record.get("text"), str) and record.keys() <= _PLAIN_KEYS):
             return None
         check_record(record, where)
         context = read_turns([record.get("context")], where)
-        threads.append(Thread(str(number), record["text"], context))
-    return threads
+        rows.append(Row(Thread(str(number), record["text"], context), where, record))
+    return rows
 
 
 def _list_items(items: Any) -> Iterable[Any]:
@@ -48,11 +49,8 @@ def _list_items(items: Any) -> Iterable[Any]:
         if not items.columns.is_unique:
             raise DeadpanError("two columns of the DataFrame have one name. Rename one of them.")
         return items.to_dict("records")
-    if (
-        isinstance(items, bytes)
-        or not isinstance(items, Iterable)
-        or getattr(items, "ndim", 1) == 0
-    ):
+    is_one_value = isinstance(items, bytes) or getattr(items, "ndim", 1) == 0
+    if is_one_value or not isinstance(items, Iterable):
         raise DeadpanError(
             f"the posts are {items!r:.40}, but must be a list, a DataFrame or a Path.\n"
             f"Each post is {_WANTED}."
@@ -100,8 +98,7 @@ def _as_record(item: Any, where: str) -> Record:
 
 
 def _is_missing(value: Any) -> bool:
-    is_nan = isinstance(value, float) and value != value
-    return value is None or is_nan or type(value).__name__ in _MISSING_TYPES
+    return is_missing(value) or type(value).__name__ in _MISSING_TYPES
 
 
 def _make_plain(value: Any, where: str, depth: int) -> Any:

@@ -76,7 +76,7 @@ def _make_parts(
                 raise
             skipped.append(file.name)
             errors.append(error)
-    if any(part.content.shape != "lines" and part.survey.first_where for _, part in parts):
+    if any(part.content.shape != "lines" and not part.is_empty for _, part in parts):
         # Beside files of records, plain text is notes.
         skipped += [f.name for f, part in parts if f.is_member and part.content.shape == "lines"]
     elif errors:
@@ -88,7 +88,7 @@ def _make_parts(
             f"{quote_names([file.removeprefix(name + os.sep) for file in skipped])}.",
         )
     left_out = set(skipped)
-    filled = [p for file, p in parts if file.name not in left_out and p.survey.first_where]
+    filled = [p for file, p in parts if file.name not in left_out and not p.is_empty]
     if filled and not any(part.roles.text or part.site_format.is_opening_row for part in filled):
         raise refuse_text(filled[0].columns)
     own = [part for part in filled if not part.site_format.is_supplement]
@@ -102,7 +102,7 @@ def _make_parts(
 def _refuse_bare_labels(part: FilePosts) -> None:
     """Go by a file's name, since labels such as "comment" and "question" pass for a table."""
     is_named = not {"label", "labels"}.isdisjoint(split_words(Path(part.name).name))
-    if is_named and sum(map(bool, part.survey.samples.values())) == 1:
+    if is_named and sum(map(bool, part.columns.samples.values())) == 1:
         raise NoPostsError(
             f"{part.name} holds labels, which are no posts.",
             "Put each label beside its post, in one table, or name only the file of posts.",
@@ -171,12 +171,11 @@ def read_object_rows(items: Any, reading: Reading | None, labels: Labels) -> Ite
             yield from read_rows(source, labels)
             return
         content = open_objects(items)
-        if labels == "ignored" and (threads := read_plainly(content, reading)) is not None:
-            for thread, (where, fields) in zip(threads, content.read(), strict=True):
-                yield Row(thread, where, fields)
+        if labels == "ignored" and (rows := read_plainly(content, reading)) is not None:
+            yield from rows
             return
         part = FilePosts(content, 0, reading, messages)
-        if not part.survey.first_where:
+        if part.is_empty:
             return
         if not part.roles.text and not part.site_format.is_opening_row:
             raise refuse_text(part.columns)

@@ -8,10 +8,8 @@ from typing import Any, Literal
 
 from .names import find_named, names_text
 from .options import Reading
-from .values import parse_list
+from .values import ABSENT, parse_list
 
-ABSENT: Any = object()
-"""What a record has at a path that it lacks; None is a value."""
 N_TRIED = 20
 """How many of a list's items are looked at."""
 _MAX_DEPTH = 8

@@ -23,11 +23,13 @@ _PYTHON_STRING = r"""(?:'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")"""
 _PYTHON_LIST = lazy_regex(rf"\[{_PYTHON_STRING}(?:(?:,\s*+|\s++){_PYTHON_STRING})*+\]")
 _TURN_TEXT = ("content", "text", "value", "utterance", "message", "body")
 _MAX_LITERAL = 100_000
+ABSENT: Any = object()
+"""What a record has at a path that it lacks; None is a value."""
 
 
 def is_missing(value: Any) -> bool:
     """Say whether a cell holds nothing; the words `null` and `NA` are text."""
-    return value is None or (isinstance(value, float) and math.isnan(value))
+    return value is None or value is ABSENT or (isinstance(value, float) and math.isnan(value))
 
 
 def read_text(value: Any, what: str, where: str) -> str:

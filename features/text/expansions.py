@@ -85,10 +85,7 @@ def expand_in_context(text: str) -> str:
 
 def _write_reading(match: regex.Match[str], full: str) -> str:
     subject, contraction = match.groups()
-    if contraction.isupper():
-        full = full.upper()
-    elif contraction[0].isupper():
-        full = full.capitalize()
+    full = _copy_case(contraction, full)
     return f"{subject} {full}" if subject else full
 
 
@@ -125,8 +122,10 @@ def _expand_word(word: str) -> str:
 
 def _look_up(word: str) -> str:
     full = _WORDS.get(word.lower())
-    if full is None:
-        return word
+    return word if full is None else _copy_case(word, full)
+
+
+def _copy_case(word: str, full: str) -> str:
     # Capitals in IMO are spelling; in DON'T they are shouting, which the features count.
     if word.isupper() and word.lower() not in _INITIALISMS.split():
         return full.upper()

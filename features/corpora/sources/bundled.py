@@ -9,11 +9,9 @@ from ...reading.options import Reading
 from ...reading.reader import read_threads
 from ...threads import SARCASM, Thread
 from ..corpus import Corpus
+from .download import read_csv
 
-SAMPLE = Path(__file__).parents[1] / "data" / "sample"
-CONTRAST = Path(__file__).parents[1] / "data" / "contrast"
-GENRES = Path(__file__).parents[1] / "data" / "genres"
-FAIRNESS = Path(__file__).parents[1] / "data" / "fairness"
+DATA = Path(__file__).parents[1] / "data"
 _FILLINGS = 6
 _NAMES = """Aaliyah Abdul Ahmed Aisha Amit Avi Brad Carlos Chinedu Connor Darnell DeShawn Emily
     Fatima Greg Hannah Hassan Igor Jamal Jesus Jose Karen Keisha Latoya Mei Mohammed Moshe Olga
@@ -24,7 +22,7 @@ def read_sample() -> Corpus:
     """Read the few threads that show that the pipeline works."""
     reading = Reading(context_column=("earlier", "parent"), quoting="none")
     train, test = (
-        read_threads(SAMPLE / f"{s}.tsv", reading, "required") for s in ("train", "test")
+        read_threads(DATA / f"sample/{s}.tsv", reading, "required") for s in ("train", "test")
     )
     return Corpus(train, test)
 
@@ -35,24 +33,23 @@ def read_contrast() -> Corpus:
     The test rows are the behavioural set: plain cases, written apart, and scored by kind.
     """
     reading = Reading(slice_column=("kind",), quoting="none")
-    behaviour = read_threads(CONTRAST.with_name("behaviour.tsv"), reading, "required")
-    return Corpus(_read_pairs(CONTRAST), behaviour)
+    behaviour = read_threads(DATA / "behaviour.tsv", reading, "required")
+    return Corpus(_read_pairs(DATA / "contrast"), behaviour)
 
 
 def read_genres() -> Corpus:
     """Read such pairs in the genres that no public corpus here has: reviews, debate and comedy."""
-    return Corpus(_read_pairs(GENRES), [])
+    return Corpus(_read_pairs(DATA / "genres"), [])
 
 
 def _read_pairs(folder: Path) -> list[Thread]:
     threads, counts = [], {}
     for path in sorted(folder.glob("*.tsv")):
-        with path.open(encoding="utf-8", newline="") as file:
-            for row in csv.DictReader(file, delimiter="\t"):
-                pair, context = row["pair"], (row["context"],) if row["context"] else ()
-                counts[pair] = counts.get(pair, 0) + 1
-                name, label = f"{pair}_{counts[pair]}", row["label"] == SARCASM
-                threads.append(Thread(name, row["response"], context, label, pair))
+        for row in read_csv(path, delimiter="\t"):
+            pair, context = row["pair"], (row["context"],) if row["context"] else ()
+            counts[pair] = counts.get(pair, 0) + 1
+            name, label = f"{pair}_{counts[pair]}", row["label"] == SARCASM
+            threads.append(Thread(name, row["response"], context, label, pair))
     return threads
 
 
@@ -90,5 +87,4 @@ def _fill(sentence: str, words: Mapping[str, str]) -> str:
 
 
 def _read_table(name: str) -> list[dict[str, str]]:
-    with (FAIRNESS / f"{name}.tsv").open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    return list(read_csv(DATA / f"fairness/{name}.tsv", delimiter="\t", quoting=csv.QUOTE_NONE))

@@ -1,12 +1,14 @@
-"""Fetching a public corpus's files, which are verified and never bundled."""
+"""Fetching a public corpus's files, which are verified and never bundled, and reading tables."""
 
+import csv
 import http.client
 import os
 import shutil
 import urllib.request
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ...errors import DeadpanError, first_line
 from ...storage import cache_folder, hash_file, publish
@@ -45,6 +47,12 @@ class Repository:
                         f"set DEADPAN_CORPUS_DIR to a folder that holds {self.folder}/{name}."
                     )
         return path
+
+
+def read_csv(path: Path, **dialect: Any) -> Iterator[dict[str, str]]:
+    """Yield the rows of a table whose layout is known."""
+    with path.open(encoding="utf-8", newline="") as file:
+        yield from csv.DictReader(file, **dialect)
 
 
 def _download(address: str, checksum: str, path: Path) -> str | None:

@@ -1,10 +1,12 @@
 """The FigLang 2020 shared task's threads from Twitter and Reddit."""
 
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from ...reading.options import Reading
 from ...reading.reader import read_threads
+from ...threads import Thread
 from ..corpus import Corpus
 from .download import Repository
 
@@ -35,3 +37,28 @@ def read_figlang(*sites: str) -> Corpus:
         corpus.train.extend(replace(row, id=f"{site}_train_{row.id}") for row in train)
         corpus.test.extend(read_threads(fetch_file(site, "testing"), Reading(), "required"))
     return corpus
+
+
+def list_reddit_turns() -> list[Thread]:
+    """List the replies in the contexts of FigLang Reddit's training rows."""
+    threads = read_figlang("reddit").train
+    responses = {row.response for row in threads}
+    turns = {
+        (before, turn): Thread(f"{row.id}_turn_{number}", turn, (before,))
+        for row in threads
+        for number, (before, turn) in enumerate(pairwise(row.context), 2)
+        if turn not in responses
+    }
+    return list(turns.values())
+
+
+def list_twitter_turns() -> list[Thread]:
+    """List the turns in the contexts of FigLang Twitter's training rows that no test row has."""
+    corpus, turns = read_figlang("twitter"), {}
+    known = {row.response for row in corpus.threads} | {t for r in corpus.test for t in r.context}
+    for row in corpus.train:
+        for place, turn in enumerate(row.context):
+            if turn not in known:
+                before = row.context[:place][-1:]
+                turns.setdefault(turn, Thread(f"{row.id}_turn_{place + 1}", turn, before))
+    return list(turns.values())

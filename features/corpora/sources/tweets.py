@@ -1,12 +1,11 @@
 """Five collections of tweets that have no context."""
 
-import csv
 import json
 import re
 
 from ...threads import SENTIMENTS, Thread
 from ..corpus import Corpus
-from .download import Repository
+from .download import Repository, read_csv
 
 _FIGURATIVE = "dataset_raw/figurative_clean.tsv"
 _IRONY = "sarcasm_twitter_rte_separate.jsonlines"
@@ -86,8 +85,8 @@ def read_verbal_irony() -> list[Thread]:
 
 def read_complaints() -> list[Thread]:
     """Read tweets of which many complain to a company."""
-    with COMPLAINTS.fetch(_COMPLAINTS).open(encoding="utf-8", newline="") as file:
-        return [Thread(f"tweet_{n}", row[1]) for n, row in enumerate(csv.reader(file), 1)]
+    rows = read_csv(COMPLAINTS.fetch(_COMPLAINTS), fieldnames=("id", "text"))
+    return [Thread(f"tweet_{n}", row["text"]) for n, row in enumerate(rows, 1)]
 
 
 def read_tweeteval() -> list[Thread]:
@@ -124,13 +123,13 @@ def read_isarcasmeval() -> Corpus:
     An author's sincere rewording is an extra row in the tweet's group.
     """
     corpus = Corpus([], [])
-    for number, row in enumerate(_read_rows(_TRAIN), 1):
+    for number, row in enumerate(read_csv(ISARCASMEVAL.fetch(_TRAIN)), 1):
         name = f"train_{number}"
         if row["tweet"].strip():
             corpus.train.append(Thread(name, row["tweet"], (), row["sarcastic"] == "1", name))
         if row["rephrase"].strip():
             corpus.extra.append(Thread(f"rephrase_{number}", row["rephrase"], (), False, name))
-    for number, row in enumerate(_read_rows(_TEST), 1):
+    for number, row in enumerate(read_csv(ISARCASMEVAL.fetch(_TEST)), 1):
         corpus.test.append(Thread(f"test_{number}", row["text"], (), row["sarcastic"] == "1"))
     return corpus
 
@@ -139,13 +138,8 @@ def read_ironies() -> Corpus:
     """Read iSarcasmEval's task B: the same tweets, each with the kinds of irony that it has."""
     corpus = Corpus([], [])
     for split, name, column in (("train", _TRAIN, "tweet"), ("test", _TEST_B, "text")):
-        for number, row in enumerate(_read_rows(name), 1):
+        for number, row in enumerate(read_csv(ISARCASMEVAL.fetch(name)), 1):
             if row[column].strip():
                 kinds = tuple(kind for kind in IRONIES if row[kind] == "1")
                 corpus.splits[split].append(Thread(f"{split}_{number}", row[column], (), kinds))
     return corpus
-
-
-def _read_rows(name: str) -> list[dict[str, str]]:
-    with ISARCASMEVAL.fetch(name).open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))

@@ -13,13 +13,13 @@ from ...patterns import lazy_regex
 from ..limits import check_record
 from ..messages import Messages, quote_names
 from ..options import Reading
-from ..records import ABSENT, Content, get, get_filled, is_empty
+from ..records import Content, get, get_filled, is_empty
 from ..roles.annotations import parse_number
 from ..roles.choice import Roles, choose_roles
-from ..roles.columns import NO_PARENT, Columns, Survey, make_key
+from ..roles.columns import NO_PARENT, Columns, make_key
 from ..site_formats.entries import find_site_format, shows
 from ..site_formats.finder import Finder, FoundPost
-from ..values import is_missing, join_parts, parse_runs, read_id, read_text, read_turns
+from ..values import ABSENT, is_missing, join_parts, parse_runs, read_id, read_text, read_turns
 from .labels import ClassLabeller, Labeller
 
 _Turn = tuple[str, float]
@@ -47,13 +47,11 @@ class FilePosts:
         self.whole_texts: list[str] = []
         """What other files hold of the posts that are cut short in this one."""
         self.site_format = find_site_format(content, reading)
-        self.survey = Survey(self.find_posts(), is_table=content.shape in ("lines", "table"))
-        self.columns = Columns(self.survey, self.site_format, reading, messages)
-        if self.survey.first_where:
-            is_trusted = content.shape in ("lines", "objects")
-            self.roles = choose_roles(self.columns, is_trusted=is_trusted)
-        else:
-            self.roles = Roles()
+        self.columns = Columns(self.site_format, reading, messages)
+        self.columns.survey(self.find_posts(), is_table=content.shape in ("lines", "table"))
+        self.is_empty = not self.columns.first_where
+        is_trusted = content.shape in ("lines", "objects")
+        self.roles = Roles() if self.is_empty else choose_roles(self.columns, is_trusted=is_trusted)
         pattern = self.site_format.parent_pattern if reading.parent_column is None else ""
         self._parent_pattern = regex.compile(pattern) if pattern else None
         if self.roles.parent and not self.roles.key and not self.site_format.parent:
@@ -78,7 +76,7 @@ class FilePosts:
     @property
     def has_links(self) -> bool:
         """Whether posts point at their parents."""
-        return bool(self.roles.parent or self.roles.conversation) or self.survey.is_nested
+        return bool(self.roles.parent or self.roles.conversation) or self.columns.is_nested
 
     @cached_property
     def labeller(self) -> Labeller:
@@ -119,7 +117,8 @@ class FilePosts:
         if self.site_format.signs or self.has_links or get_filled(post.fields, text) is not ABSENT:
             return False
         strings = (name for name, value in post.fields.items() if isinstance(value, str))
-        return bool(self._reading.text_column) or all(self.survey.meet(n, text[0]) for n in strings)
+        is_named = bool(self._reading.text_column)
+        return is_named or all(self.columns.meet(name, text[0]) for name in strings)
 
     def read_text(self, post: FoundPost) -> str:
         """Read a post's text. That of an opening post is its title and its body."""
@@ -143,8 +142,7 @@ class FilePosts:
                 )
             return ""
         if len(self._reading.list_given("text_column")) > 1:
-            cells = (get(post.fields, name) for name in self.roles.text)
-            texts = (read_text(cell, "text", post.where) for cell in cells if cell is not ABSENT)
+            texts = (read_text(get(post.fields, n), "text", post.where) for n in self.roles.text)
             return "\n\n".join(filter(None, texts))
         text = read_text(join_parts(value) if site_format.text else value, "text", post.where)
         cut = site_format.cut_pattern and regex.search(site_format.cut_pattern, text)
@@ -164,8 +162,7 @@ class FilePosts:
         """Read the turns that a post's own columns hold."""
         if not self.roles.context:
             return ()
-        cells = (get(post.fields, name) for name in self.roles.context)
-        return read_turns([cell for cell in cells if cell is not ABSENT], post.where)
+        return read_turns([get(post.fields, name) for name in self.roles.context], post.where)
 
     def read_id(self, post: FoundPost) -> str | None:
         """Read a post's id, if it has one."""
@@ -182,10 +179,8 @@ class FilePosts:
         if self.roles.conversation:
             return self._name_turn(self._locate(post))
         if key := make_key(get_filled(post.fields, self.roles.key)):
-            is_opening = self.site_format.opening_prefix and self.site_format.is_opening(
-                post.fields
-            )
-            prefix = self.site_format.opening_prefix if is_opening else ""
+            prefix = self.site_format.opening_prefix
+            prefix = prefix if prefix and self.site_format.is_opening(post.fields) else ""
             return self._read_scope(post) + prefix + key.removeprefix(prefix)
         return f"#{self.number + 1}.{post.serial}"
 
@@ -217,9 +212,7 @@ class FilePosts:
 
     def _locate(self, post: FoundPost) -> _Turn:
         names = [make_key(get(post.fields, name)) for name in self.roles.conversation]
-        cell = (
-            make_key(get(post.fields, self.roles.turn[0])) if self.roles.turn else f"{post.serial}"
-        )
+        cell = make_key(get(post.fields, self.roles.turn[0]) if self.roles.turn else post.serial)
         if any(names) and math.isnan(parse_number(cell)):
             raise DeadpanError(
                 f"{post.where}: the turn {quote_names([cell])} is not a number.",

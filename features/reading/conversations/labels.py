@@ -53,20 +53,16 @@ class Labeller:
 
     def __init__(self, columns: Columns, class_names: dict[str, list[str]]) -> None:
         self.columns, self.grade_column = choose_labels(columns), choose_grade(columns)
-        self._site_format, self._reading, self._messages = (
-            columns.site_format,
-            columns.reading,
-            columns.messages,
-        )
-        self._class_names, self._threshold = class_names, self._reading.label_threshold
-        self._positive = (
-            None if self._reading.positive is None else self._reading.list_given("positive")
-        )
+        self._site_format, self._reading = columns.site_format, columns.reading
+        self._messages, self._class_names = columns.messages, class_names
+        self._threshold, self._positive = self._reading.label_threshold, self._reading.positive
+        if self._positive is not None:
+            self._positive = self._reading.list_given("positive")
         self.seen: dict[str, str] = {}
         """The first labels that were met, simplified and as the file spells them."""
         self.tallies: Counter[tuple[int, int]] = Counter()
         """How many posts had so many votes for sarcasm, and so many against."""
-        samples = columns.survey.samples
+        samples = columns.samples
         cells = [list_answers(value) for name in self.columns for value in samples.get(name, ())]
         tags = {tag for answers in cells for answer in answers for tag in answer}
         is_listed = any("*" in pattern and pattern != "*" for pattern in self._site_format.label)
@@ -204,7 +200,7 @@ class ClassLabeller(Labeller):
                 f"the labels are {quote_names(own)}, but the columns are {quote_names(names)}.",
                 "Give {label_column} a column for each label, under the label's name.",
             )
-        is_filled = any(columns.survey.samples.get(name) for name in self.columns)
+        is_filled = any(columns.samples.get(name) for name in self.columns)
         if len(self.columns) < len(self._ticked) or (self._is_multilabel and not is_filled):
             self.columns = ()
 

@@ -13,11 +13,11 @@ from ..limits import MAX_TURNS
 from ..messages import Messages, quote_names
 from ..names import ANNOTATOR, is_named
 from ..options import Reading
-from ..records import ABSENT, get
+from ..records import get
 from ..roles.annotations import Vote
 from ..roles.label_columns import check_annotators
 from ..site_formats.finder import FoundPost
-from ..values import know_label, names_sarcasm, read_feature, read_text, simplify_label
+from ..values import ABSENT, know_label, names_sarcasm, read_feature, read_text, simplify_label
 from .file_posts import FilePosts
 from .labels import Decision
 from .replies import Replies
@@ -38,6 +38,11 @@ class Source:
     stack: ExitStack
     is_explained: bool = False
     """Whether to say which column has which role even where that is plain."""
+
+    @property
+    def column_names(self) -> list[str]:
+        """List the columns that any of the files has."""
+        return list({name: None for part in self.parts for name in part.columns.samples})
 
     @cached_property
     def replies(self) -> Replies | None:
@@ -92,7 +97,6 @@ def read_rows(source: Source, labels: Labels) -> Iterator[Row]:
 
 
 def _check_flags(source: Source, labels: Labels) -> None:
-    names = list({name: None for part in source.parts for name in part.survey.samples})
     roles = ["id", "parent", "context", "conversation", "turn", "slice", "feature"]
     roles += ["label", "grade"] * (labels != "ignored") + ["group", "fold"] * (labels == "required")
     roles += ["text"] * (len(source.reading.list_given("text_column")) > 1)
@@ -102,7 +106,7 @@ def _check_flags(source: Source, labels: Labels) -> None:
                 continue
             problem = f'{source.name} has no column "{flag}"'
             if role not in ("label", "grade") or labels == "required":
-                cause = f"{problem}, only {quote_names(names)}."
+                cause = f"{problem}, only {quote_names(source.column_names)}."
                 raise DeadpanError(cause, f"Correct {{{role}_column}}.")
             source.messages.warn(f"label {flag}", f"{problem}, so it is unlabelled.")
 
@@ -112,7 +116,7 @@ def _identify(part: FilePosts, post: FoundPost) -> tuple[Any, ...]:
 
 
 def _has_annotators(part: FilePosts) -> bool:
-    has_names = part.site_format.label or any(is_named(n, ANNOTATOR) for n in part.survey.samples)
+    has_names = part.site_format.label or any(is_named(n, ANNOTATOR) for n in part.columns.samples)
     return part.content.shape != "objects" and bool(part.labeller.columns and has_names)
 
 
@@ -145,11 +149,8 @@ def _read_part(
         counts["posts"] += 1
         found = Decision()
         if labels != "ignored":
-            votes = (
-                ballots.pop(_identify(part, post), ABSENT)
-                if is_merged
-                else part.labeller.read(post)
-            )
+            key = is_merged and _identify(part, post)
+            votes = ballots.pop(key, ABSENT) if key else part.labeller.read(post)
             if votes is ABSENT:
                 counts["merged"] += 1
                 continue
@@ -181,7 +182,7 @@ def _decide(part: FilePosts, post: FoundPost, votes: list[Vote] | None, labels: 
     if labels == "required" and not (found.excuse and may_skip):
         raise DeadpanError(
             f"{post.where}: the row has no label. The columns are "
-            f"{quote_names(list(part.survey.samples))}.",
+            f"{quote_names(list(part.columns.samples))}.",
             "Label every row, or name the column of labels with {label_column}.",
         )
     return found
@@ -213,10 +214,7 @@ def _read_extras(
     given: dict[str, Any] = {}
     for role, columns in extras.items():
         cells = [(flag, get(post.fields, found[0]) if found else None) for flag, found in columns]
-        texts = [
-            (flag, "" if cell is ABSENT else read_text(cell, role, post.where).strip())
-            for flag, cell in cells
-        ]
+        texts = [(flag, read_text(cell, role, post.where).strip()) for flag, cell in cells]
         if role == "slice":
             given["slices"] = tuple(texts)
         elif role == "feature":
@@ -231,10 +229,9 @@ def _report(source: Source, labels: Labels, counts: Counter[str]) -> None:
     if not counts["posts"]:
         warn("empty", f"{name} holds no rows.")
     if replies := source.replies:
+        found = f"{counts['found']:,} of {counts['rows']:,} rows found a parent"
         lost = f"; for {counts['lost']:,} more it is missing" * bool(counts["lost"])
-        tell(
-            "found", f"{name}: {counts['found']:,} of {counts['rows']:,} rows found a parent{lost}."
-        )
+        tell("found", f"{name}: {found}{lost}.")
         if replies.repeated is not None:
             warn(
                 "repeated",
@@ -245,10 +242,8 @@ def _report(source: Source, labels: Labels, counts: Counter[str]) -> None:
         if replies.has_cycle:
             warn("cycle", f"{name}: some replies form a cycle, which is followed once round.")
         if replies.is_cut:
-            warn(
-                "cut",
-                f"{name}: chains are cut to the limit of {MAX_TURNS:,} turns or a row's size.",
-            )
+            limit = f"the limit of {MAX_TURNS:,} turns or a row's size"
+            warn("cut", f"{name}: chains are cut to {limit}.")
     fate = "are left out" if labels == "required" else "have no label"
     notes = {
         "others": "record(s) are no posts, and are left out",

@@ -61,17 +61,27 @@ class Kind(Enum):
     NESTED = auto()
 
 
-class Survey:
-    """Every column that any post has, with its first values."""
+class Columns:
+    """Every column that any post has, with its first values, from which each role is chosen.
 
-    def __init__(self, posts: Iterable[FoundPost], *, is_table: bool) -> None:
+    Doubt about a column that is needed is an error.
+    """
+
+    def __init__(self, site_format: SiteFormat, reading: Reading, messages: Messages) -> None:
+        self.site_format, self.reading, self.messages = site_format, reading, messages
+        self.prefix = site_format.inside
+        """What the names of the post's own columns start with, where it is nested."""
+        self.taken: set[str] = set()
         self.samples: dict[str, list[Any]] = {}
         self.first_where = ""
         self.is_nested = False
         """Whether some post lay inside another."""
         self.embedded: set[str] = set()
-        self.kind = cache(lambda name: _classify(self.samples[name]))
+        self.kind = cache(lambda name: _classify(self.samples.get(name, [])))
         self._sets: set[frozenset[str]] = set()
+
+    def survey(self, posts: Iterable[FoundPost], *, is_table: bool) -> None:
+        """Look through a file's posts."""
         wanting: dict[tuple[str, ...], list[str]] = {}
         for number, post in enumerate(posts, 1):
             self.first_where = self.first_where or post.where
@@ -89,6 +99,7 @@ class Survey:
                 # A table has shown all its columns, but a sorted one may fill some only late.
                 if is_table and not any(map(_may_have_role, self._add_columns(shape))):
                     break
+        self.taken = {name for role in _FLAGGED for name in self.list_flagged(role)}
 
     def _add_columns(self, names: tuple[str, ...]) -> list[str]:
         """Note a post's columns, and return those that need more values."""
@@ -115,7 +126,71 @@ class Survey:
 
     def list_keys(self, name: str) -> list[str]:
         """List a column's values as the keys that replies name."""
-        return [make_key(value) for value in self.samples[name]]
+        return [make_key(value) for value in self.samples.get(name, ())]
+
+    def find(self, flags: Iterable[str]) -> Paths:
+        """Find the columns that flags name, leaving out those that the file lacks."""
+        return tuple(filter(None, map(self._find, flags)))
+
+    def list_flagged(self, role: str) -> Paths:
+        """Find the columns that a role's flag names."""
+        return self.find(self.reading.list_given(f"{role}_column"))
+
+    def keep_present(self, paths: Paths) -> Paths:
+        """Keep those of a site format's paths that the file has."""
+        return tuple(p for p in paths if p in self.samples or self._is_in_list(p))
+
+    def list_free(self) -> dict[str, str]:
+        """Map each column that has no role yet to its name among the post's own columns."""
+        ignored = [*self.site_format.ignored, *(f"{path}.*" for path in self.embedded)]
+        return {
+            name: name.removeprefix(self.prefix)
+            for name in self.samples
+            if name not in self.taken and not any(fnmatchcase(name, p) for p in ignored)
+        }
+
+    def list_named(self, role: str) -> dict[str, bool]:
+        """Map the free columns whose names suggest a role to whether they surely do."""
+        roles = {name: recognize(local) for name, local in self.list_free().items()}
+        return {name: found[1] for name, found in roles.items() if found and found[0] == role}
+
+    def pick(self, role: str, ranks: dict[str, Any]) -> Paths:
+        """Take the best column, and any that stands in for it in other rows."""
+        chosen: list[str] = []
+        for name in sorted(ranks, key=ranks.__getitem__, reverse=True):
+            rivals = [other for other in chosen if self.meet(name, other)]
+            if any(ranks[other] == ranks[name] for other in rivals):
+                raise self.refuse_tie(role, [n for n in ranks if ranks[n] == ranks[name]])
+            if not rivals and (not chosen or "." not in name or "." in chosen[0] or role == "text"):
+                chosen.append(name)
+        return tuple(chosen)
+
+    def refuse_tie(self, role: str, names: list[str]) -> DeadpanError:
+        """Describe columns that are equally good."""
+        return DeadpanError(
+            f"{self.first_where}: the columns {quote_names(names)} could each be the {role}.",
+            f"Name the right one with {{{role}_column}}.",
+        )
+
+    def warn(self, name: str, cause: str, remedy: str) -> None:
+        """Warn about a column."""
+        self.messages.warn(
+            f"column {name}", f"{self.first_where}: {quote_names([name])} {cause}", remedy
+        )
+
+    def _find(self, flag: str) -> str | None:
+        names, parts = list(self.samples), flag.split(".")
+        for start in range(len(parts)):
+            # The name may include the wrapper that the posts were taken from.
+            if name := find_named(".".join(parts[start:]), names):
+                return None if any(part in names for part in parts[:start]) else name
+            if start == 0 and self._is_in_list(flag):
+                return flag
+        return None
+
+    def _is_in_list(self, path: str) -> bool:
+        step = _LIST_STEP.search(path)
+        return step is not None and path[: step.start()] in self.samples
 
 
 def make_key(value: Any) -> str:
@@ -187,85 +262,3 @@ def _classify_value(value: Any) -> Kind:
         return Kind.CODES if _SHORT_CODE.fullmatch(text) and not is_rounded else Kind.IDS
     # Some scripts have no spaces.
     return Kind.WORDS if text.isascii() and len(text.split()) == 1 else Kind.PROSE
-
-
-class Columns:
-    """What each role is chosen from. Doubt about a column that is needed is an error."""
-
-    def __init__(
-        self, survey: Survey, site_format: SiteFormat, reading: Reading, messages: Messages
-    ) -> None:
-        self.survey, self.site_format, self.reading, self.messages = (
-            survey,
-            site_format,
-            reading,
-            messages,
-        )
-        self.prefix = site_format.inside
-        """What the names of the post's own columns start with, where it is nested."""
-        self.taken = {name for role in _FLAGGED for name in self.list_flagged(role)}
-
-    def find(self, flags: Iterable[str]) -> Paths:
-        """Find the columns that flags name, leaving out those that the file lacks."""
-        return tuple(filter(None, map(self._find, flags)))
-
-    def list_flagged(self, role: str) -> Paths:
-        """Find the columns that a role's flag names."""
-        return self.find(self.reading.list_given(f"{role}_column"))
-
-    def keep_present(self, paths: Paths) -> Paths:
-        """Keep those of a site format's paths that the file has."""
-        return tuple(p for p in paths if p in self.survey.samples or self._is_in_list(p))
-
-    def list_free(self) -> dict[str, str]:
-        """Map each column that has no role yet to its name among the post's own columns."""
-        ignored = [*self.site_format.ignored, *(f"{path}.*" for path in self.survey.embedded)]
-        return {
-            name: name.removeprefix(self.prefix)
-            for name in self.survey.samples
-            if name not in self.taken and not any(fnmatchcase(name, p) for p in ignored)
-        }
-
-    def list_named(self, role: str) -> dict[str, bool]:
-        """Map the free columns whose names suggest a role to whether they surely do."""
-        roles = {name: recognize(local) for name, local in self.list_free().items()}
-        return {name: found[1] for name, found in roles.items() if found and found[0] == role}
-
-    def pick(self, role: str, ranks: dict[str, Any]) -> Paths:
-        """Take the best column, and any that stands in for it in other rows."""
-        chosen: list[str] = []
-        for name in sorted(ranks, key=ranks.__getitem__, reverse=True):
-            rivals = [other for other in chosen if self.survey.meet(name, other)]
-            if any(ranks[other] == ranks[name] for other in rivals):
-                raise self.refuse_tie(role, [n for n in ranks if ranks[n] == ranks[name]])
-            if not rivals and (not chosen or "." not in name or "." in chosen[0] or role == "text"):
-                chosen.append(name)
-        return tuple(chosen)
-
-    def refuse_tie(self, role: str, names: list[str]) -> DeadpanError:
-        """Describe columns that are equally good."""
-        return DeadpanError(
-            f"{self.survey.first_where}: the columns {quote_names(names)} could each be the "
-            f"{role}.",
-            f"Name the right one with {{{role}_column}}.",
-        )
-
-    def warn(self, name: str, cause: str, remedy: str) -> None:
-        """Warn about a column."""
-        self.messages.warn(
-            f"column {name}", f"{self.survey.first_where}: {quote_names([name])} {cause}", remedy
-        )
-
-    def _find(self, flag: str) -> str | None:
-        names, parts = list(self.survey.samples), flag.split(".")
-        for start in range(len(parts)):
-            # The name may include the wrapper that the posts were taken from.
-            if name := find_named(".".join(parts[start:]), names):
-                return None if any(part in names for part in parts[:start]) else name
-            if start == 0 and self._is_in_list(flag):
-                return flag
-        return None
-
-    def _is_in_list(self, path: str) -> bool:
-        step = _LIST_STEP.search(path)
-        return step is not None and path[: step.start()] in self.survey.samples

@@ -17,7 +17,7 @@ def choose_id(columns: Columns) -> Paths:
     if given := columns.list_flagged("id") or columns.keep_present(columns.site_format.id):
         return given
     named = columns.list_named("id")
-    named = {n: sure for n, sure in named.items() if columns.survey.kind(n) != Kind.NESTED}
+    named = {n: sure for n, sure in named.items() if columns.kind(n) != Kind.NESTED}
     # Ids can't be misread: every column is passed on, whichever is taken as the id.
     ranked = sorted(
         named,
@@ -35,30 +35,26 @@ def choose_links(columns: Columns, own_id: Paths) -> tuple[Paths, Paths]:
     """Choose the column of parents' ids, and the column of the ids that it names."""
     site_format, flag = columns.site_format, columns.reading.parent_column
     if flag is None and site_format.parent:
-        return columns.keep_present(site_format.parent), columns.keep_present(
-            site_format.id if site_format.key is None else site_format.key
-        )
+        key = site_format.id if site_format.key is None else site_format.key
+        return columns.keep_present(site_format.parent), columns.keep_present(key)
     found = columns.list_flagged("parent") if flag is not None else _list_parents(columns)
     links = {name: _match_keys(columns, name, own_id) for name in found}
     if flag is None:
         # Words that are nobody's id are a very short context, or the names of people.
-        wordy = [
-            name for name in links if columns.survey.kind(name) == Kind.WORDS and recognize(name)
-        ]
+        wordy = [name for name in links if columns.kind(name) == Kind.WORDS and recognize(name)]
         links = {name: link for name, link in links.items() if link[0] or name not in wordy}
     if not links:
-        if flag is None and not columns.survey.is_nested:
+        if flag is None and not columns.is_nested:
             _point_out_links(columns, own_id)
-        return (), own_id if columns.survey.embedded else ()
+        return (), own_id if columns.embedded else ()
     matched = [name for name, link in links.items() if link[0]] or list(links)
     depth = min(name.count(".") for name in matched)
     matched = [name for name in matched if name.count(".") == depth]
     matched = [name for name in matched if links[name][1] == links[matched[0]][1]]
-    values = {name: set(columns.survey.list_keys(name)) for name in matched if flag is None}
+    values = {name: set(columns.list_keys(name)) for name in matched if flag is None}
     # `in_reply_to_id` and `in_reply_to_id_str` are one column.
     if links[matched[0]][0] and any(
-        values[name] != values[matched[0]] and columns.survey.meet(name, matched[0])
-        for name in values
+        values[name] != values[matched[0]] and columns.meet(name, matched[0]) for name in values
     ):
         raise columns.refuse_tie("parent", matched)
     return tuple(matched), links[matched[0]][1]
@@ -66,21 +62,21 @@ def choose_links(columns: Columns, own_id: Paths) -> tuple[Paths, Paths]:
 
 def choose_dialogue(columns: Columns, *, has_context: bool) -> tuple[Paths, Paths]:
     """Choose the columns of a conversation's id and of a turn's number, where a row is a turn."""
-    survey, reading, free = columns.survey, columns.reading, columns.list_free()
-    turn = tuple(n for n in free if is_named(free[n], TURN) and survey.holds_numbers(n))[:1]
+    reading, free = columns.reading, columns.list_free()
+    turn = tuple(n for n in free if is_named(free[n], TURN) and columns.holds_numbers(n))[:1]
     turn = turn if reading.turn_column is None else columns.list_flagged("turn")
     if reading.conversation_column is not None:
         given = columns.list_flagged("conversation")
         return given, turn if given else ()
     if has_context or columns.site_format.signs or reading.context_column is not None:
         return (), ()
-    for name in (n for n in free if is_named(free[n], DIALOGUE) and survey.kind(n) in _TOKENS):
-        keys = survey.list_keys(name)
+    for name in (n for n in free if is_named(free[n], DIALOGUE) and columns.kind(n) in _TOKENS):
+        keys = columns.list_keys(name)
         if turn:
-            is_sure = len(set(zip(keys, survey.list_keys(turn[0]), strict=False))) == len(keys)
+            is_sure = len(set(zip(keys, columns.list_keys(turn[0]), strict=False))) == len(keys)
         else:
             # A script is in order, but a chat may be listed newest first.
-            is_script = split_words(name)[0] in _SCRIPTS and survey.kind(name) != Kind.WORDS
+            is_script = split_words(name)[0] in _SCRIPTS and columns.kind(name) != Kind.WORDS
             is_sure = is_script and len(list(groupby(keys))) == len(set(keys))
         if len(set(keys)) < len(keys):
             if is_sure:
@@ -93,29 +89,28 @@ def choose_dialogue(columns: Columns, *, has_context: bool) -> tuple[Paths, Path
 
 
 def _is_unique(columns: Columns, name: str) -> bool:
-    keys = columns.survey.list_keys(name)
+    keys = columns.list_keys(name)
     return len(set(keys)) > 0.9 * len(keys)
 
 
 def _list_parents(columns: Columns) -> list[str]:
-    names = [name for name in columns.survey.samples if name not in columns.taken]
+    names = [name for name in columns.samples if name not in columns.taken]
     names = [n for n in names if n.count(".") <= columns.prefix.count(".") + 2]
-    return [n for n in names if names_parent(n) and columns.survey.kind(n) in _TOKENS]
+    return [n for n in names if names_parent(n) and columns.kind(n) in _TOKENS]
 
 
 def _match_keys(columns: Columns, parent: str, own_id: Paths) -> tuple[bool, Paths]:
     """Find the ids that a column names, and say whether any was seen among them."""
-    survey = columns.survey
-    named = set(survey.list_keys(parent)) if parent in survey.samples else set()
+    named = set(columns.list_keys(parent))
     wanted = {key for key in named if key.lower() not in NO_PARENT}
     others = [n for n in columns.list_free() if names_key(n) and _is_unique(columns, n)]
-    others = [name for name in others if name not in own_id and survey.kind(name) in _TOKENS]
+    others = [name for name in others if name not in own_id and columns.kind(name) in _TOKENS]
     others = others if wanted and not columns.reading.id_column else []
-    own = {key for name in own_id if name in survey.samples for key in survey.list_keys(name)}
+    own = {key for name in own_id for key in columns.list_keys(name)}
     # Rows' numbers meet small ids by chance, so the column that holds more of them wins.
     is_index = any({"index", "idx"}.intersection(split_words(name)) for name in own_id)
-    best = max(others, key=lambda n: len(wanted.intersection(survey.list_keys(n))), default=None)
-    n_found = len(wanted.intersection(survey.list_keys(best))) if best else 0
+    best = max(others, key=lambda n: len(wanted.intersection(columns.list_keys(n))), default=None)
+    n_found = len(wanted.intersection(columns.list_keys(best))) if best else 0
     if best and n_found and n_found + is_index > len(wanted & own):
         return True, (best,)
     if named & own or not wanted or columns.reading.id_column:
@@ -123,19 +118,18 @@ def _match_keys(columns: Columns, parent: str, own_id: Paths) -> tuple[bool, Pat
     # In a large file the first replies and the first posts may not meet. Their ids look alike.
     length = fmean(map(len, wanted))
     for name in (*own_id[:1], *others):
-        if abs(fmean(map(len, survey.list_keys(name) or [""])) - length) <= 2:
+        if abs(fmean(map(len, columns.list_keys(name) or [""])) - length) <= 2:
             return False, own_id if name in own_id else (name,)
     return False, own_id
 
 
 def _point_out_links(columns: Columns, own_id: Paths) -> None:
     """Warn of a column that holds other posts' ids, since only its name could say which way."""
-    survey = columns.survey
-    if not own_id or own_id[0] not in survey.samples or survey.kind(own_id[0]) != Kind.IDS:
+    if not own_id or columns.kind(own_id[0]) != Kind.IDS:
         return
-    ids = set(survey.list_keys(own_id[0]))
+    ids = set(columns.list_keys(own_id[0]))
     for name in columns.list_free():
-        keys = set(survey.list_keys(name))
+        keys = set(columns.list_keys(name))
         if keys & ids and not keys >= ids and _WHOLE_THREADS.isdisjoint(split_words(name)):
             columns.warn(
                 name, "holds other posts' ids.", "{parent_column} follows them as parents."

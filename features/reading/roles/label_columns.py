@@ -63,7 +63,7 @@ def check_annotators(columns: Columns, names: Paths, tallies: Counter[tuple[int,
     else:
         return
     raise DeadpanError(
-        f"{columns.survey.first_where}: the columns {quote_names(names)} look like different "
+        f"{columns.first_where}: the columns {quote_names(names)} look like different "
         f"labels and not like annotators of one, since {sign}.",
         "Give {label_column} the one column that says whether a post is sarcastic. If they are "
         "annotators, call them label_1, label_2 and so on. To learn each, pass {task=multilabel}.",
@@ -82,7 +82,7 @@ def choose_grade(columns: Columns) -> Paths:
     """Choose the column of soft labels. A lone `grade` may be a school's, so it needs the flag."""
     if columns.reading.grade_column is not None:
         return columns.list_flagged("grade")
-    return ("grade",) if {"grade", "teacher"} <= columns.survey.samples.keys() else ()
+    return ("grade",) if {"grade", "teacher"} <= columns.samples.keys() else ()
 
 
 def _may_be_label(columns: Columns, name: str) -> bool:
@@ -94,7 +94,7 @@ def _may_be_label(columns: Columns, name: str) -> bool:
 def _holds_labels(
     columns: Columns, name: str, is_label: Callable[[str], Any] | None = None
 ) -> bool:
-    values = columns.survey.samples[name][:50]
+    values = columns.samples[name][:50]
     texts = [text for value in values for answer in list_answers(value) for text in answer]
     if is_label:
         return any(map(is_label, texts))
@@ -110,7 +110,7 @@ def _choose_answers(columns: Columns, free: dict[str, str]) -> Paths:
     if not any("*" in pattern for pattern in patterns):
         return columns.keep_present(patterns)[:1]
     asked = [name for name in free if any(fnmatchcase(name, pattern) for pattern in patterns)]
-    asked = [n for n in asked if columns.survey.samples[n] and not names_key(n)]
+    asked = [n for n in asked if columns.samples[n] and not names_key(n)]
     about = [n for n in asked if _holds_labels(columns, n, names_sarcasm)] or [
         name
         for name in asked

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ..options import Reading
-from ..records import ABSENT, Content, get, get_filled, list_own_text
+from ..records import Content, get, get_filled, list_own_text
+from ..values import ABSENT
 
 Paths = tuple[str, ...]
 """Dotted paths, of which the first that a post has filled in counts."""
@@ -132,13 +133,12 @@ def _list_records(record: dict[str, Any], path: str) -> list[dict[str, Any]]:
 @cache
 def load_site_formats() -> list[SiteFormat]:
     """Read the table. Annotation tools come first, as they pass on the columns that they get."""
-    entries: dict[str, dict[str, Any]] = {}
+    entries = []
     for kind in ("annotation", "sites", "chats"):
-        entries |= tomllib.loads((_DATA / f"{kind}.toml").read_text("utf-8"))
-    return [
-        SiteFormat(name, **{key: tuple(v) if type(v) is list else v for key, v in entry.items()})
-        for name, entry in entries.items()
-    ]
+        for name, entry in tomllib.loads((_DATA / f"{kind}.toml").read_text("utf-8")).items():
+            fields: Any = {key: tuple(v) if type(v) is list else v for key, v in entry.items()}
+            entries.append(SiteFormat(name, **fields))
+    return entries
 
 
 GENERAL = SiteFormat(

@@ -14,7 +14,6 @@ from ..messages import quote_names
 from ..names import find_named, names_text, recognize
 from ..options import Reading
 from ..records import (
-    ABSENT,
     Content,
     flatten,
     get,
@@ -23,7 +22,7 @@ from ..records import (
     list_classes,
     list_own_text,
 )
-from ..values import find_turn_text
+from ..values import ABSENT, find_turn_text
 from .entries import SiteFormat, collect_results, shows
 from .shapes import REPLIES, find_holder, find_lists, find_turns, holds_label, holds_posts
 

@@ -89,7 +89,7 @@ def _is_prediction(record: Any) -> bool:
 
 def holds_predictions(source: Source) -> bool:
     """Say whether `restore_posts` found any."""
-    return any(_OURS + "probability" in part.survey.samples for part in source.parts)
+    return _OURS + "probability" in source.column_names
 
 
 class AnswerReader:

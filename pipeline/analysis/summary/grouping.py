@@ -23,7 +23,7 @@ class ColumnReader:
         self._name, self._has_dates = name, has_dates
         self._paths = {path: None for part in source.parts for path in part.columns.find([name])}
         if not self._paths:
-            names = list({name: None for part in source.parts for name in part.survey.samples})
+            names = source.column_names
             raise DeadpanError(
                 f'{source.name} has no column "{name}", only {quote_names(names)}.\n'
                 f"Correct {'--date-column' if has_dates else '--by'}."

@@ -26,7 +26,7 @@ _FILLERS = datetime(2000, 1, 1), datetime(2004, 3, 20)
 
 def find_date_column(source: Source) -> str:
     """Find the one column that holds dates, or else is named for them."""
-    kinds = {name: part.survey.kind(name) for part in source.parts for name in part.survey.samples}
+    kinds = {n: part.columns.kind(n) for part in source.parts for n in part.columns.samples}
     dated = [name for name, kind in kinds.items() if kind == Kind.DATES]
     found = dated or [name for name in kinds if _NAMES.intersection(split_words(name))]
     # A nested date is about something else, such as the author's account.

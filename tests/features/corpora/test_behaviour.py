@@ -1,7 +1,7 @@
 import regex
 
 from deadpan.features.corpora.catalogue import CORPORA
-from deadpan.features.corpora.sources.bundled import FAIRNESS
+from deadpan.features.corpora.sources.bundled import DATA
 from deadpan.features.threads import Thread
 
 
@@ -35,7 +35,7 @@ def test_some_groups_of_people_are_tested_and_never_trained_on():
 
 def test_no_sentence_that_tests_fairness_is_a_near_copy_of_a_training_one():
     def read(name):
-        lines = (FAIRNESS / f"{name}.tsv").read_text(encoding="utf-8").splitlines()[1:]
+        lines = (DATA / f"fairness/{name}.tsv").read_text(encoding="utf-8").splitlines()[1:]
         return [Thread("", line.partition("\t")[2]) for line in lines]
 
     assert find_near_copies(read("test"), read("templates")) == []
