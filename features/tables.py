@@ -39,13 +39,10 @@ def write_table(path: Path, keys: Sequence[Key], columns: Mapping[str, np.ndarra
         if not np.isfinite(column).all():
             raise DeadpanError(f"{name} holds NaN or infinity, so {path} is not written.")
     names = {"split": [split for split, _ in keys], "id": [row for _, row in keys]}
-    texts = {name: pyarrow.array(column, pyarrow.string()) for name, column in names.items()}
-    lists = {
-        name: pyarrow.FixedSizeListArray.from_arrays(column.ravel(), column.shape[1])
-        for name, column in columns.items()
-        if column.ndim > 1
-    }
-    table = pyarrow.table({**texts, **columns, **lists})
+    table = pyarrow.table(
+        {name: _wrap_texts(texts) for name, texts in names.items()}
+        | {name: _wrap_numbers(column) for name, column in columns.items()}
+    )
     with publish(path) as scratch:
         pyarrow.parquet.write_table(table, scratch, write_page_checksum=True)
 
@@ -64,16 +61,39 @@ def read_table(path: Path, keys: Sequence[Key]) -> dict[str, np.ndarray]:
         raise DeadpanError(
             f"{path} is damaged: {first_line(error)}\nDelete it and run `dvc repro --no-run-cache`."
         ) from None
+    table = table.combine_chunks()
     have = list(zip(table["split"].to_pylist(), table["id"].to_pylist(), strict=True))
     order = match_rows(have, keys, path)
-    return {name: _to_numpy(table[name])[order] for name in table.column_names[2:]}
+    return {name: _to_numpy(table[name].chunk(0))[order] for name in table.column_names[2:]}
+
+
+# Arrow's own conversions import pandas if it is installed, which a small stage would wait for.
+def _wrap_texts(texts: Sequence[str]) -> Any:
+    import pyarrow
+
+    encoded = [text.encode() for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = [None, pyarrow.py_buffer(offsets), pyarrow.py_buffer(b"".join(encoded))]
+    return pyarrow.Array.from_buffers(pyarrow.string(), len(texts), buffers)
+
+
+def _wrap_numbers(column: np.ndarray) -> Any:
+    """(rows, classes) becomes a column of lists."""
+    import pyarrow
+
+    content = np.packbits(column, bitorder="little") if column.dtype == bool else column
+    buffers = [None, pyarrow.py_buffer(content.tobytes())]
+    flat = pyarrow.Array.from_buffers(pyarrow.from_numpy_dtype(column.dtype), column.size, buffers)
+    if column.ndim == 1:
+        return flat
+    return pyarrow.FixedSizeListArray.from_arrays(flat, column.shape[1])
 
 
 def _to_numpy(column: Any) -> np.ndarray:
     """A column of lists becomes (rows, classes)."""
     if width := getattr(column.type, "list_size", 0):
-        return column.combine_chunks().flatten().to_numpy(zero_copy_only=False).reshape(-1, width)
-    return column.to_numpy()
+        return _to_numpy(column.flatten()).reshape(-1, width)
+    return np.array(column.to_pylist(), bool) if column.type == "bool" else np.from_dlpack(column)
 
 
 def write_csv_rows(file: TextIO, rows: Iterable[Iterable[Any]], delimiter: str = ",") -> None:

@@ -13,7 +13,6 @@ from ..features.threads import name_label
 from ..pipeline.analysis.comparing.truth import name_test_rows
 from ..pipeline.analysis.report.findings import Run
 from ..pipeline.analysis.report.rendering import write_report
-from ..pipeline.analysis.report.survey import survey_corpus
 from ..pipeline.heads.stacker import Stacker
 from ..pipeline.metrics.odds import take_top
 from ..pipeline.params import Params
@@ -64,7 +63,7 @@ def run(params: Params) -> None:
         detector = add_sentiment(detector, params)
     write_detector(layout.DETECTOR, detector)
     natural, probes = Corpus.load(layout.NATURAL).own(), read_json(layout.PROBES)
-    survey = known.recall("survey", lambda: survey_corpus(natural, features, evaluation))
+    survey = known.recall("survey", lambda: _survey(natural, features, evaluation))
     raw = load_raw_rows(corpus)
     found = Run(
         name_run(params.heads),
@@ -96,6 +95,13 @@ def _open_results(params: Params) -> Results:
     sections = params.corpus, params.stack, params.evaluate
     rows.append(layout.CORPUS_ABOUT)
     return Results("evaluate", rows, repr([params.seed, *(s.model_dump() for s in sections)]))
+
+
+def _survey(natural: Corpus, features: np.ndarray, evaluation: Evaluation) -> dict[str, Any]:
+    # Imported only now, since nothing else in this stage needs scikit-learn.
+    from ..pipeline.analysis.report.survey import survey_corpus
+
+    return survey_corpus(natural, features, evaluation)
 
 
 def _score_rivals(

@@ -51,9 +51,6 @@ def count_processes(kind: str, n_rows: int, n_models: int) -> int:
 
 def run_forked(jobs: Sequence[Callable[[], Any]], n_processes: int) -> Iterator[Any]:
     """Yield the jobs' results in order, or raise what one of them raised."""
-    # torch's optimisers import this at first use, which would take every worker seconds.
-    import torch._dynamo  # noqa: F401
-
     context = multiprocessing.get_context("fork")
     try:
         with ProcessPoolExecutor(n_processes, context, _start_worker, (jobs,)) as pool:

@@ -61,34 +61,48 @@ def _regress(columns: Columns, folds: Folds, params: StackParams) -> Stacker:
     """Logistic regression, with the penalty that has the least log loss across the folds."""
     table = np.column_stack(list(columns.values()))
     center = table.mean(axis=0)
-    table = table - center
+    # Left unscaled: a rare feature should be shrunk more than a head's log-odds are.
+    table = np.column_stack([table - center, np.ones(len(table))])
 
-    def loss(penalty: float) -> float:
+    def cross_validate(penalty: float) -> float:
         total = 0.0
         for training, held_out in folds:
-            weights, intercept = _solve(table[training], folds.take(training), penalty)
-            logits = table[held_out] @ weights + intercept
-            losses = np.logaddexp(0, logits) - folds.stacker_targets[held_out] * logits
-            total += losses @ folds.full_weights[held_out]
+            weights = _solve(table[training], folds.take(training), penalty)
+            total += _sum_losses(table[held_out] @ weights, folds.take(held_out))
         return total
 
-    penalty = min(params.penalties, key=loss) if params.penalties[1:] else params.penalties[0]
-    weights, intercept = _solve(table, folds, penalty)
+    penalties = params.penalties
+    penalty = min(penalties, key=cross_validate) if penalties[1:] else penalties[0]
+    *weights, intercept = _solve(table, folds, penalty)
     terms = {name: Term(weight=weights[n], center=center[n]) for n, name in enumerate(columns)}
     return Stacker(base=intercept, terms=terms, penalty=penalty)
 
 
-def _solve(table: np.ndarray, rows: Folds, penalty: float) -> tuple[np.ndarray, float]:
-    """Minimise the weighted log loss plus penalty / 2 * |weights|²; also return the intercept."""
-    from sklearn.linear_model import LogisticRegression
+def _sum_losses(logits: np.ndarray, rows: Folds) -> float:
+    """Sum the weighted log loss against the targets, which may be soft labels."""
+    return float((np.logaddexp(0, logits) - rows.stacker_targets * logits) @ rows.full_weights)
 
-    # Left unscaled: a rare feature should be shrunk more than a head's log-odds are.
-    model = LogisticRegression(C=1 / penalty, solver="newton-cholesky", tol=1e-8)
-    # Every row enters once with each label, weighted by its target, which may be a soft label.
-    targets = rows.stacker_targets
-    shares = np.concatenate([1 - targets, targets]) * np.tile(rows.full_weights, 2)
-    model.fit(np.vstack([table, table]), np.repeat([False, True], len(table)), shares)
-    return model.coef_[0], np.ravel(model.intercept_).item()
+
+def _solve(table: np.ndarray, rows: Folds, penalty: float) -> np.ndarray:
+    """Minimise that sum plus penalty / 2 * |weights|². The last weight, the intercept, is free.
+
+    scikit-learn's regression takes no soft labels, and loads for longer than the stage runs.
+    """
+    from scipy.optimize import minimize
+
+    penalties, counts = np.append(np.full(table.shape[1] - 1, penalty), 0), rows.full_weights
+
+    def measure(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = table @ weights
+        gradient = counts * (expit(logits) - rows.stacker_targets) @ table + penalties * weights
+        return _sum_losses(logits, rows) + penalties @ weights**2 / 2, gradient
+
+    def find_hessian(weights: np.ndarray) -> np.ndarray:
+        chances = expit(table @ weights)
+        return table.T * (counts * chances * (1 - chances)) @ table + np.diag(penalties)
+
+    start = np.zeros(table.shape[1])
+    return minimize(measure, start, method="trust-exact", jac=True, hess=find_hessian, tol=1e-6).x
 
 
 def _average(columns: Columns, folds: Folds, _: StackParams) -> Stacker:

@@ -1,9 +1,10 @@
 """Where the stages put their outputs, and the version of that format, as dvc.yaml declares them."""
 
+import re
 from pathlib import Path
 
 from ...features.errors import DeadpanError
-from ...pipeline.params import Params, load_params, read_yaml
+from ...pipeline.params import Params, load_params
 
 OUTPUTS = Path("outputs")
 FINGERPRINTS = OUTPUTS / "fingerprints"
@@ -41,7 +42,8 @@ ABOUT = "about.json"
 FORMAT = 3
 STAGES = Path("dvc.yaml")
 TEMPLATE = Path(__file__).parent / "data" / "stages.yaml"
-_KEY = "deadpan_workspace_format"
+# Every stage looks for it, and parsing the whole file would hold up each.
+_FORMAT_LINE = re.compile(r"^[^#\n]*deadpan_workspace_format\W+([\w.]+)", re.MULTILINE)
 
 
 class FormatError(DeadpanError):
@@ -61,17 +63,13 @@ def open_workspace() -> Params:
 def read_format(folder: Path) -> int | None:
     """Return the format, or None without deadpan's stages. A newer one is refused."""
     path = folder / STAGES
-    if not path.is_file():
-        return None
-    content = read_yaml(path)
-    entries = content.get("vars") or () if isinstance(content, dict) else ()
-    found = [entry[_KEY] for entry in entries if isinstance(entry, dict) and _KEY in entry]
-    if not found:
+    text = path.read_text("utf-8", "replace") if path.is_file() else ""
+    if not (found := _FORMAT_LINE.search(text)):
         # The first format had no number.
-        return 1 if b"deadpan stage " in path.read_bytes() else None
-    if found[0] not in range(2, FORMAT + 1):
+        return 1 if "deadpan stage " in text else None
+    if found[1] not in map(str, range(2, FORMAT + 1)):
         raise FormatError(
-            f"{path} has the workspace format {found[0]!r}, but this deadpan knows formats up to "
+            f"{path} has the workspace format {found[1]}, but this deadpan knows formats up to "
             f"{FORMAT}.\nInstall the newer deadpan that made it."
         )
-    return found[0]
+    return int(found[1])

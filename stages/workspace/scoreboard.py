@@ -100,8 +100,6 @@ def write_plots(
     task: Task,
 ) -> None:
     """Write the stack's confusion and ROC tables, and the heads' layer weights, for DVC."""
-    from sklearn.metrics import roc_curve
-
     weights = [
         (name, layer, round(weight, 5))
         for name, about in heads.items()
@@ -111,8 +109,14 @@ def write_plots(
     with publish(layout.PLOTS) as folder:
         write_csv(folder / "confusion.csv", ["actual", "predicted"], zip(*named, strict=True))
         # Several classes are pooled into one curve.
-        rates = roc_curve(labels.ravel(), probabilities.ravel())[:2]
-        curve = np.column_stack(rates).round(5).tolist()
+        curve = _trace_roc(labels.ravel(), probabilities.ravel()).round(5).tolist()
         write_csv(folder / "roc.csv", ["false_positive_rate", "true_positive_rate"], curve)
         write_csv(folder / "layer_weights.csv", ["head", "layer", "weight"], weights)
         write_json(folder / "layer_weights.vega.json", _LAYER_TEMPLATE)
+
+
+def _trace_roc(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """Give the share of each label's rows that each threshold flags: (thresholds, 2)."""
+    thresholds = np.append(np.inf, np.unique(probabilities)[::-1])
+    sides = (np.sort(probabilities[labels == label]) for label in (False, True))
+    return np.column_stack([1 - side.searchsorted(thresholds) / len(side) for side in sides])

@@ -85,11 +85,17 @@ def test_folds_side_by_side_give_the_same_heads(copy, monkeypatch):
     assert found[0] == found[1]
 
 
-def test_stacking_and_scoring_import_no_torch(copy):
+@pytest.mark.parametrize(
+    ("stages", "unneeded"),
+    [(["head mix"], {"torch._dynamo"}), (["stack", "evaluate"], {"torch"})],
+)
+def test_an_edit_imports_no_large_library_that_it_can_do_without(copy, stages, unneeded):
     program = """
 import sys
 from deadpan.stages.cli import main
-assert main(["stage", "stack"]) == main(["stage", "evaluate"]) == 0
+assert not any(main(["stage", *stage.split()]) for stage in sys.argv[1:])
 print(*sys.modules)
 """
-    assert "torch" not in run(copy, sys.executable, "-c", program).split()
+    imported = set(run(copy, sys.executable, "-c", program, *stages).split())
+    assert "pyarrow" in imported
+    assert imported & {"sklearn", "pandas", *unneeded} == set()

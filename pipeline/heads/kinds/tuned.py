@@ -1,6 +1,6 @@
 """A trainable copy of the encoder's next layers, on one layer's cached token states."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Literal, Self
@@ -266,12 +266,12 @@ class TunedHead(NeuralHead[Options, Network]):
         order = shuffler.permutation(np.repeat(order, visits))
         return np.array_split(order, -(-len(order) // size)), np.ones(len(rows.labels))
 
-    def _group_parameters(self) -> list[dict[str, Any]]:
-        rates = {"changes": self.options.tuning_rate, "top": self.options.learning_rate}
+    def _group_parameters(self) -> list[tuple[Iterable[Tensor], float, float]]:
+        options, network = self.options, self.network
+        assert options.tuning_rate is not None
         return [
-            {"params": getattr(self.network, part).parameters(), "lr": rate}
-            | {"weight_decay": self.options.weight_decay}
-            for part, rate in rates.items()
+            (network.changes.parameters(), options.tuning_rate, options.weight_decay),
+            (network.top.parameters(), options.learning_rate, options.weight_decay),
         ]
 
     def _pick_precision(self) -> str:

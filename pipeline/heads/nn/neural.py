@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from copy import deepcopy
 from typing import Any, ClassVar, Generic, Literal, TypeVar
@@ -13,7 +13,7 @@ import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.optim.lr_scheduler import LambdaLR
+from torch.optim.adamw import adamw
 
 from ....features.chunks import show_progress
 from ....features.encoding.devices import pick_device, seeded
@@ -26,6 +26,7 @@ from .layers import LayerMix
 _MIN_STEPS, _MIN_BATCH = 24, 4
 # The learning rate rises over this share of the steps, and then falls linearly to zero.
 _WARM_UP = 0.1
+_ADAMW_DEFAULTS: Any = dict(beta1=0.9, beta2=0.999, eps=1e-8, amsgrad=False, maximize=False)
 
 
 class NeuralOptions(HeadOptions):
@@ -112,8 +113,8 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
         shuffler = np.random.default_rng(seed)
         epochs = [self._draw_batches(rows, size, shuffler) for _ in range(options.epochs)]
         n_steps = sum(len(batches) for batches, _ in epochs)
-        optimizer = torch.optim.AdamW(self._group_parameters(), fused=True)
-        scheduler = LambdaLR(optimizer, lambda step: _scale_learning_rate(step, n_steps))
+        optimizers = [_start_adamw(*group) for group in self._group_parameters()]
+        schedule = (_scale_learning_rate(step, n_steps) for step in range(n_steps))
         targets, shares, weights = (
             torch.tensor(column, dtype=torch.float32, device=device)
             for column in (rows.targets, rows.weights / rows.weights.mean(), epochs[0][1])
@@ -126,16 +127,16 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
         ):
             for batches, _ in epochs:
                 self.network.train()
-                for batch in batches:
+                for batch, share in zip(batches, schedule, strict=False):
                     loss = functional.binary_cross_entropy_with_logits(
                         self._forward(inputs.take(batch)), targets[batch], weights[batch]
                     )
                     loss.backward()
                     if self.max_gradient_norm:
                         nn.utils.clip_grad_norm_(self.network.parameters(), self.max_gradient_norm)
-                    optimizer.step()
-                    optimizer.zero_grad()
-                    scheduler.step()
+                    for take_step in optimizers:
+                        take_step(share)
+                    self.network.zero_grad()
                     if bar is not None:
                         losses.append(loss.item())
                         bar.set_postfix(loss=f"{np.mean(losses):.3f}", refresh=False)
@@ -186,14 +187,34 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
         arrays = (*batch, inputs.features[:, : self.shape[-1]])
         return self.network(*(torch.as_tensor(a, device=prior.device) for a in arrays)) + prior
 
-    def _group_parameters(self) -> list[dict[str, Any]]:
+    def _group_parameters(self) -> list[tuple[Iterable[Tensor], float, float]]:
+        """Give each group of parameters with its learning rate and its weight decay."""
         options = self.options
         mixes = [m.logits for m in self.network.modules() if isinstance(m, LayerMix)]
         others = [p for p in self.network.parameters() if not any(p is mix for mix in mixes)]
         return [
-            {"params": others, "lr": options.learning_rate, "weight_decay": options.weight_decay},
-            {"params": mixes, "lr": options.layer_learning_rate, "weight_decay": 0},
+            (others, options.learning_rate, options.weight_decay),
+            (mixes, options.layer_learning_rate, 0),
         ]
+
+
+def _start_adamw(group: Iterable[Tensor], rate: float, decay: float) -> Callable[[float], None]:
+    """Return a function that takes one step, at a share of the rate.
+
+    This is torch's AdamW as a function. Its class imports torch's whole compiler, which takes as
+    long as training a head on a small corpus.
+    """
+    parameters = list(group)
+    means, squares = ([torch.zeros_like(each) for each in parameters] for _ in range(2))
+    counts = [each.new_zeros(()) for each in parameters]
+
+    @torch.no_grad()
+    def take_step(share: float) -> None:
+        gradients: Any = [each.grad for each in parameters]
+        state = parameters, gradients, means, squares, [], counts
+        adamw(*state, lr=rate * share, weight_decay=decay, fused=True, **_ADAMW_DEFAULTS)
+
+    return take_step
 
 
 def _scale_learning_rate(step: int, n_steps: int) -> float:
