@@ -109,7 +109,7 @@ stages:
         - outputs/heads/${key}
 
   stack:
-    desc: Fit the stacker to the heads' out-of-fold predictions.
+    desc: Fit the stacker to the heads' out-of-fold predictions, and again without each head.
     cmd: deadpan stage stack
     deps:
       - outputs/fingerprints/stack.json

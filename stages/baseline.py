@@ -2,8 +2,8 @@
 
 from ..features.corpora.corpus import Corpus
 from ..features.tables import write_table
+from ..pipeline.analysis.baselines import predict_baselines
 from ..pipeline.params import Params
-from ..pipeline.training.baselines import predict_baselines
 from .workspace import layout
 from .workspace.loading import load_folds
 

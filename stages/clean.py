@@ -10,8 +10,8 @@ from ..features.errors import log
 from ..features.storage import write_json
 from ..features.tables import write_table
 from ..pipeline.params import Params
-from ..pipeline.training.clean import clean_corpus, refill
 from ..pipeline.training.data import list_labels
+from ..pipeline.training.selection import clean_corpus, refill
 from ..pipeline.training.splits.assignment import undo_corrections
 from ..pipeline.training.splits.mixing import list_grades
 from .workspace import layout

@@ -19,10 +19,10 @@ from ..pipeline.params import Params
 from ..pipeline.prediction.folder import write_detector
 from ..pipeline.training.bundling import assemble_detector, note_inherited
 from ..pipeline.training.evaluation import Evaluation, group_test_rows, make_evaluation, score_stack
-from ..pipeline.training.head import FittedHead
 from ..pipeline.training.stacking import Stacked
 from .workspace import layout
 from .workspace.loading import (
+    describe_heads,
     list_test_labels,
     load_heads,
     load_raw_rows,
@@ -40,14 +40,14 @@ def run(params: Params) -> None:
     about = note_inherited(about, params, training_data.corpus)
     corpus, features = training_data.corpus.own(), training_data.own_features
     heads, stacked = load_heads(corpus, params.heads), _load_stacked(corpus)
-    fitted = {name: _load_head(name, probabilities) for name, probabilities in heads.items()}
-    learned = {name: head.about for name, head in fitted.items()}
+    learned = describe_heads(heads)
     table = read_table(layout.TEST_LABELS, corpus.keys[len(corpus.train) :])
     test_labels = list_test_labels(table, training_data.task)
-    is_corrected, grades = table["is_corrected"], table.get("grade")
     known = _open_results(params)
     groups = known.recall("test groups", lambda: group_test_rows(corpus, params))
-    evaluation = make_evaluation(training_data, test_labels, params, is_corrected, groups, grades)
+    evaluation = make_evaluation(
+        training_data, test_labels, table["grade"], groups, table["is_corrected"], params
+    )
     metrics = score_stack(stacked, training_data, evaluation, about)
     metrics |= _score_rivals(heads, read_table(layout.BASELINES, corpus.keys), evaluation, known)
     stacker, stack, decisions = stacked
@@ -55,7 +55,10 @@ def run(params: Params) -> None:
     _write_importances(learned)
     rows, labels = evaluation.choose_plotted()
     write_plots(labels, decisions[rows], stack[rows], learned, evaluation.task)
-    detector = assemble_detector(fitted, stacker, training_data.corpus, metrics, about, params)
+    weights = {name: (layout.HEADS / name / layout.WEIGHTS).read_bytes() for name in heads}
+    detector = assemble_detector(
+        learned, weights, stacker, training_data.corpus, metrics, about, params
+    )
     if params.sentiment:
         # Imported only now, since nothing else in this stage needs torch.
         from ..pipeline.training.sentiment_fitting import add_sentiment
@@ -65,20 +68,8 @@ def run(params: Params) -> None:
     natural, probes = Corpus.load(layout.NATURAL).own(), read_json(layout.PROBES)
     survey = known.recall("survey", lambda: _survey(natural, features, evaluation))
     raw = load_raw_rows(corpus)
-    found = Run(
-        name_run(params.heads),
-        natural,
-        raw,
-        features,
-        evaluation,
-        heads,
-        learned,
-        probes,
-        stacked,
-        params.stack,
-        metrics,
-        survey,
-    )
+    title, parts = name_run(params.heads), read_json(layout.STACK / layout.PARTS)
+    found = Run(title, natural, raw, evaluation, learned, probes, stacked, parts, metrics, survey)
     write_text(layout.REPORT, write_report(found))
     write_json(layout.METRICS, metrics)
     tested = zip(raw[len(corpus.train) :], test_labels, strict=True)
@@ -92,9 +83,8 @@ def run(params: Params) -> None:
 def _open_results(params: Params) -> Results:
     """Open what was worked out before from these rows and params, whatever the heads were."""
     rows = [layout.THREADS, layout.NATURAL, layout.FEATURES, layout.FOLDS, layout.TEST_LABELS]
-    sections = params.corpus, params.stack, params.evaluate
-    rows.append(layout.CORPUS_ABOUT)
-    return Results("evaluate", rows, repr([params.seed, *(s.model_dump() for s in sections)]))
+    files, sections = [*rows, layout.CORPUS_ABOUT], (params.corpus, params.stack, params.evaluate)
+    return Results("evaluate", files, repr([params.seed, *(s.model_dump() for s in sections)]))
 
 
 def _survey(natural: Corpus, features: np.ndarray, evaluation: Evaluation) -> dict[str, Any]:
@@ -126,12 +116,6 @@ def _load_stacked(corpus: Corpus) -> Stacked:
     table = read_table(layout.STACK / layout.PROBABILITIES, corpus.own().keys)
     stacker = Stacker.model_validate(read_json(layout.STACK / layout.ABOUT))
     return Stacked(stacker, table["probability"], table["is_sarcastic"])
-
-
-def _load_head(name: str, probabilities: np.ndarray) -> FittedHead:
-    folder = layout.HEADS / name
-    weights = (folder / layout.WEIGHTS).read_bytes()
-    return FittedHead(weights, probabilities, read_json(folder / layout.ABOUT))
 
 
 def _write_predictions(

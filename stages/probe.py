@@ -3,8 +3,8 @@
 from ..features.corpora.corpus import Corpus
 from ..features.states.hdf5 import find_places, open_states
 from ..features.storage import write_json
+from ..pipeline.analysis.baselines import probe_layer
 from ..pipeline.params import Params
-from ..pipeline.training.baselines import probe_layer
 from .workspace import layout
 from .workspace.loading import load_folds, load_task
 

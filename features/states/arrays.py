@@ -1,8 +1,9 @@
-"""The states of some threads, held in memory and arranged by side."""
+"""The states of some threads, arranged by side: how they are read, and held in memory."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -10,45 +11,53 @@ from ..encoding.state_set import StateSet
 from ..encoding.views import Passage
 
 
-class StatesSource(Protocol):
+class StatesSource(ABC):
     """What heads read, whether it comes from a file or from a live encoder."""
 
-    @property
-    def about(self) -> Mapping[str, Any]: ...
-    def mean(self, side: str = ...) -> np.ndarray: ...
-    def tokens(self, layer: int, side: str = ...) -> np.ndarray: ...
-    def tokens_between(self, layer: int, side: str, start: int, stop: int) -> np.ndarray: ...
-    def offsets(self, side: str = ...) -> np.ndarray: ...
-    def turn_numbers(self) -> np.ndarray: ...
+    about: Any
+    """The state set that they were made by: encoder, revision, view and so on."""
+
+    @abstractmethod
+    def _read(self, name: str, rows: slice = slice(None)) -> np.ndarray:
+        """Return some rows of the array that has this name in a states file."""
+
+    def mean(self, side: str = "response", rows: slice = slice(None)) -> np.ndarray:
+        """Return each layer's token mean: (rows, layers + 1, width). Layer 0 is the embeddings."""
+        return self._read(f"{side}/mean", rows)
+
+    def tokens(self, layer: int, side: str = "response") -> np.ndarray:
+        """Return one layer's token states, all rows end to end: (tokens, width)."""
+        return self._read(f"{side}/tokens/{layer}")
+
+    def tokens_between(self, layer: int, side: str, start: int, stop: int) -> np.ndarray:
+        """Return a stretch of `tokens`, and read no more than that."""
+        return self._read(f"{side}/tokens/{layer}", slice(start, stop))
+
+    def token_ids(self, side: str = "response") -> np.ndarray:
+        """Return the tokenizer's ids, all rows end to end: (tokens,)."""
+        return self._read(f"{side}/token_ids")
+
+    def offsets(self, side: str = "response") -> np.ndarray:
+        """Return (rows + 1,): row i's tokens are offsets[i] up to offsets[i + 1]."""
+        return self._read(f"{side}/offsets")
+
+    def turn_numbers(self) -> np.ndarray:
+        """Return each context token's turn, from 0 in every row; kept only with token layers."""
+        return self._read("context/turn_numbers")
 
 
 @dataclass(frozen=True)
-class HeldStates:
+class HeldStates(StatesSource):
     """Arrays named as in a states file, but with `<side>/lengths` in place of offsets."""
 
     arrays: Mapping[str, np.ndarray]
-    about: Mapping[str, Any] = field(default_factory=dict)
-    """The state set that they were made by."""
-
-    def mean(self, side: str = "response") -> np.ndarray:
-        """Return (rows, layers + 1, width)."""
-        return self.arrays[f"{side}/mean"]
-
-    def tokens(self, layer: int, side: str = "response") -> np.ndarray:
-        """Return (tokens, width)."""
-        return self.arrays[f"{side}/tokens/{layer}"]
-
-    def tokens_between(self, layer: int, side: str, start: int, stop: int) -> np.ndarray:
-        """Return (stop - start, width)."""
-        return self.tokens(layer, side)[start:stop]
+    about: Any = field(default_factory=dict)
 
     def offsets(self, side: str = "response") -> np.ndarray:
-        """Return (rows + 1,)."""
         return np.concatenate([[0], self.arrays[f"{side}/lengths"].cumsum()])
 
-    def turn_numbers(self) -> np.ndarray:
-        """Return (context tokens,)."""
-        return self.arrays["context/turn_numbers"]
+    def _read(self, name: str, rows: slice = slice(None)) -> np.ndarray:
+        return self.arrays[name][rows]
 
 
 def arrange(

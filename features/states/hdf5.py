@@ -15,7 +15,7 @@ from ..corpora.corpus import Corpus
 from ..errors import DeadpanError, first_line
 from ..storage import checksum, publish
 from ..tables import match_rows
-from .arrays import HeldStates
+from .arrays import HeldStates, StatesSource
 
 FORMAT, FORMAT_VERSION = "deadpan-states", 1
 _CHUNK_BYTES = 1 << 17
@@ -69,7 +69,7 @@ def _checksum(attributes: Mapping[str, Any]) -> str:
     return checksum(json.dumps(attributes, sort_keys=True).encode())
 
 
-class States:
+class States(StatesSource):
     """An open states file. Arrays are read, and their checksums verified, when asked for."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
@@ -78,40 +78,15 @@ class States:
             raise DeadpanError(f"{self.path} does not exist. `dvc repro` makes the states files.")
         with self._reading():
             self._file: Any = h5py.File(self.path, "r")
-            self.about: dict[str, Any] = {
+            self.about = {
                 name: value.item() if isinstance(value, np.generic) else value
                 for name, value in self._file.attrs.items()
             }
-            """The file's attributes: encoder, revision, view and so on."""
             self._check_format()
             self.shapes: dict[str, tuple[int, ...]] = dict(self._walk(self._file, depth=0))
             """The shape of every dataset."""
             self.ids: list[str] = self._file["ids"].asstr()[:].tolist()
             self.splits: list[str] = self._file["splits"].asstr()[:].tolist()
-
-    def mean(self, side: str = "response", rows: slice = slice(None)) -> np.ndarray:
-        """Return each layer's token mean: (rows, layers + 1, width). Layer 0 is the embeddings."""
-        return self._read(f"{side}/mean", rows)
-
-    def tokens(self, layer: int, side: str = "response") -> np.ndarray:
-        """Return one layer's token states, all rows end to end: (tokens, width)."""
-        return self._read(f"{side}/tokens/{layer}")
-
-    def tokens_between(self, layer: int, side: str, start: int, stop: int) -> np.ndarray:
-        """Return a stretch of `tokens`, and read no more than that."""
-        return self._read(f"{side}/tokens/{layer}", slice(start, stop))
-
-    def token_ids(self, side: str = "response") -> np.ndarray:
-        """Return the tokenizer's ids, all rows end to end: (tokens,)."""
-        return self._read(f"{side}/token_ids")
-
-    def offsets(self, side: str = "response") -> np.ndarray:
-        """Return (rows + 1,): row i's tokens are offsets[i] up to offsets[i + 1]."""
-        return self._read(f"{side}/offsets")
-
-    def turn_numbers(self) -> np.ndarray:
-        """Return each context token's turn, from 0 in every row; kept only with token layers."""
-        return self._read("context/turn_numbers")
 
     def close(self) -> None:
         """Close the file."""

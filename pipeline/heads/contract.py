@@ -100,6 +100,15 @@ class TwoSidedOptions(HeadOptions):
         return super().bind(state_set).model_copy(update={"sides": _BOTH})
 
 
+class TextOptions(HeadOptions):
+    """For a head that reads only text. It still names a state set, as the head stage needs one."""
+
+    def bind(self, state_set: StateSet) -> Self:
+        if self.sides not in ((), ("response",)):
+            raise DeadpanError(f"{self.kind} reads the response's text alone. Remove sides.")
+        return self
+
+
 Options = TypeVar("Options", bound=HeadOptions)
 
 
@@ -109,6 +118,8 @@ class Head(ABC, Generic[Options]):
     options_type: ClassVar[type[HeadOptions]] = HeadOptions
     is_slow: ClassVar[bool] = False
     """Whether each finished fold is worth keeping on disk, for a run that is killed."""
+    is_small: ClassVar[bool] = False
+    """Whether it is a network whose steps are too small for threads to share."""
     learns_soft_labels: ClassVar[bool] = False
     """Whether `fit` learns from `rows.targets`, which may lie between 0 and 1."""
     start: Mapping[str, np.ndarray] | None = None
@@ -151,6 +162,21 @@ class Head(ABC, Generic[Options]):
         return {}
 
 
+class ArrayHead(Head[Options]):
+    """A head that keeps all that it learns in `arrays`, such as its `weights` and a bias."""
+
+    arrays: dict[str, np.ndarray]
+
+    def count_parameters(self) -> int:
+        return self.arrays["weights"].size + 1
+
+    def dump(self) -> dict[str, np.ndarray]:
+        return self.arrays
+
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self.arrays = dict(arrays)
+
+
 def find_head(kind: Any, where: str = "a head") -> type[Head[Any]]:
     """Import a kind of head that comes with deadpan, or run the user's file that `kind` names."""
     if is_own_kind(kind):
@@ -180,27 +206,3 @@ def parse_head(
         return options.bind(states[options.states])
     except DeadpanError as error:
         raise DeadpanError(f"{where}: {error}") from None
-
-
-class TextOptions(HeadOptions):
-    """For a head that reads only text. It still names a state set, as the head stage needs one."""
-
-    def bind(self, state_set: StateSet) -> Self:
-        if self.sides not in ((), ("response",)):
-            raise DeadpanError(f"{self.kind} reads the response's text alone. Remove sides.")
-        return self
-
-
-Text = TypeVar("Text", bound=TextOptions)
-
-
-class TextHead(Head[Text], Generic[Text]):
-    """A head that reads only the response's text, and keeps all that it learns in `arrays`."""
-
-    arrays: dict[str, np.ndarray]
-
-    def dump(self) -> dict[str, np.ndarray]:
-        return self.arrays
-
-    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self.arrays = dict(arrays)

@@ -1,6 +1,6 @@
 """A head's models, `repeats` for each fold, used as one. A killed run goes on from the last."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -64,16 +64,24 @@ class FoldedHead:
 
     @classmethod
     def fit(
-        cls, options: HeadOptions, inputs: Inputs, folds: Folds, seed: int, device: str = "cpu"
+        cls,
+        options: HeadOptions,
+        inputs: Inputs,
+        folds: Folds,
+        seed: int,
+        device: str = "cpu",
+        *,
+        may_fork: bool = False,
     ) -> tuple[Self, np.ndarray]:
         """Fit a model to each fold's training part; also return out-of-fold probabilities.
 
-        Extra rows get none. Each question has models of its own.
+        Extra rows get none. Each question has models of its own. `may_fork` is for a process that
+        is deadpan's own, since another program's threads may not survive a fork.
         """
         questions, is_slow = folds.by_class(), find_head(options.kind).is_slow
         kept = [Checkpoints(options, inputs, own, device) if is_slow else None for own in questions]
         fitted = [
-            cls._fit_question(options, inputs, own, seed, device, checkpoints)
+            cls._fit_question(options, inputs, own, seed, device, checkpoints, may_fork)
             for own, checkpoints in zip(questions, kept, strict=True)
         ]
         for checkpoints in filter(None, kept):
@@ -89,8 +97,9 @@ class FoldedHead:
         seed: int,
         device: str,
         checkpoints: Checkpoints | None,
+        may_fork: bool,
     ) -> tuple[list[Head[Any]], np.ndarray]:
-        kind = find_head(options.kind)
+        kind: Any = find_head(options.kind)
         if folds.is_soft and not kind.learns_soft_labels:
             log.warning(
                 f"the {options.kind} head can't learn from soft labels, so it learns from each "
@@ -126,7 +135,11 @@ class FoldedHead:
             for fold, (others, members) in enumerate(splits)
             for repeat in range(options.repeats)
         ]
-        results = _run([partial(train, *plan) for plan in plans], options, inputs)
+        results = (train(*plan) for plan in plans)
+        if may_fork and kind.is_small and (n := count_processes(len(inputs), len(plans))) > 1:
+            # Measuring reads the states, which the processes then share.
+            kind(options, "cpu").measure(inputs)
+            results = run_forked([partial(train, *plan) for plan in plans], n)
         with closing(results), show_progress(options.kind, len(plans), "folds") as bar:
             for (_, held_out, _), (model, own) in zip(plans, results, strict=True):
                 logits[held_out] += own / options.repeats
@@ -186,19 +199,6 @@ class FoldedHead:
             for fold, model in enumerate(models):
                 model.restore(by_fold[fold])
         return cls(options, models, n_questions)
-
-
-def _run(
-    jobs: Sequence[Callable[[], Any]], options: HeadOptions, inputs: Inputs
-) -> Generator[Any, None, None]:
-    n_processes = count_processes(options.kind, len(inputs), len(jobs))
-    if n_processes == 1:
-        yield from (job() for job in jobs)
-        return
-    # Measuring reads the states, which the processes then share.
-    network: Any = find_head(options.kind)(options, "cpu")
-    network.measure(inputs)
-    yield from run_forked(jobs, n_processes)
 
 
 def _find_shared_rows(folds: Folds, options: HeadOptions) -> np.ndarray:

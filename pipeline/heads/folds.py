@@ -1,7 +1,7 @@
 """The stratified, grouped folds that every head shares."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -57,7 +57,7 @@ class Folds:
 
     def take(self, rows: np.ndarray) -> "Folds":
         """Keep some rows."""
-        return Folds(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return Folds(*(column[rows] for column in vars(self).values()))
 
     def by_class(self) -> list["Folds"]:
         """Give the same folds once for each question."""
@@ -145,14 +145,9 @@ def make_folds(
     return Folds.of(labels, groups, folds)
 
 
-def hold_out(labels: np.ndarray, groups: np.ndarray, share: float, seed: int) -> np.ndarray:
-    """Mark whole groups that make up about `share` of the rows, with both labels."""
-    return make_folds(labels, groups, max(round(1 / share), 2), seed).folds == 0
-
-
 def halve(folds: Folds, seed: int) -> Folds:
     """Keep half of the groups from the heads, so that the stacker can learn from those."""
-    is_kept_back = hold_out(folds.labels, folds.groups, 0.5, seed)
+    is_kept_back = make_folds(folds.labels, folds.groups, 2, seed).folds == 0
     for half in (is_kept_back, ~is_kept_back):
         if min(len(np.unique(folds.folds[half & (folds.labels == x)])) for x in (True, False)) < 3:
             raise DeadpanError(

@@ -1,22 +1,19 @@
 """What the heads that read one fixed vector a thread share."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from pydantic import Field, PositiveFloat
 
 from ...features.errors import log
-from .contract import Head, HeadOptions, Options
+from .contract import ArrayHead, HeadOptions, Options
 from .folds import Folds
 from .inputs import Inputs, average_layers, fit_scaler
 
 
-class SentenceHead(Head[Options]):
+class SentenceHead(ArrayHead[Options]):
     """A head over the sentence state: the plain mean of all layers' standardised token means."""
-
-    arrays: dict[str, np.ndarray]
 
     def fit_sentences(self, inputs: Inputs) -> np.ndarray:
         """Fit the scaler to the training rows, and return their sentence states."""
@@ -28,15 +25,6 @@ class SentenceHead(Head[Options]):
         """Return (rows, width)."""
         means = inputs.means(self.options.sides)
         return average_layers(means, self.arrays["center"], self.arrays["scale"])
-
-    def count_parameters(self) -> int:
-        return self.arrays["weights"].size + 1
-
-    def dump(self) -> dict[str, np.ndarray]:
-        return self.arrays
-
-    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self.arrays = dict(arrays)
 
 
 class KernelOptions(HeadOptions):
@@ -50,7 +38,7 @@ class KernelOptions(HeadOptions):
 Kernel = TypeVar("Kernel", bound=KernelOptions)
 
 
-class KernelHead(SentenceHead[Kernel], Generic[Kernel]):
+class KernelHead(SentenceHead[Kernel]):
     """log-odds = sum over kept rows i of weights[i] * kernel(sentence state, support[i]) + bias."""
 
     @abstractmethod

@@ -9,36 +9,24 @@ import pickle
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import Any
 
 from ...features.cores import has_own_count
 from ...features.errors import DeadpanError
 
-_KINDS = ("attention_pool", "dense", "layer_weights")
 # Each process copies its training rows' means to fit a scaler.
 _MAX_ROWS = 20_000
-_may_fork = ContextVar("may_fork", default=False)
+# Below this many rows, starting a further process costs more than it gains.
+_FEW_ROWS = 1000
 # A worker inherits its jobs by the fork, together with the states that they read.
 _jobs: list[Callable[[], Any]] = []
 
 
-@contextmanager
-def allow_forking() -> Iterator[None]:
-    """For a process that is deadpan's own. Another program's threads may not survive a fork."""
-    token = _may_fork.set(True)
-    try:
-        yield
-    finally:
-        _may_fork.reset(token)
-
-
-def count_processes(kind: str, n_rows: int, n_models: int) -> int:
+def count_processes(n_rows: int, n_models: int) -> int:
     """Say how many models to fit at once."""
-    if not (_may_fork.get() and sys.platform == "linux" and kind in _KINDS and n_rows <= _MAX_ROWS):
+    if sys.platform != "linux" or n_rows > _MAX_ROWS:
         return 1
     import torch
 
@@ -46,10 +34,10 @@ def count_processes(kind: str, n_rows: int, n_models: int) -> int:
     if n_threads == 1 or torch.cuda.is_available():
         return 1
     # With a process a core, the last of five folds would leave one of two cores idle.
-    return min(n_models, n_threads if has_own_count() else 3 * n_threads)
+    return min(n_models, n_threads if has_own_count() or n_rows < _FEW_ROWS else 3 * n_threads)
 
 
-def run_forked(jobs: Sequence[Callable[[], Any]], n_processes: int) -> Iterator[Any]:
+def run_forked(jobs: Sequence[Callable[[], Any]], n_processes: int) -> Generator[Any, None, None]:
     """Yield the jobs' results in order, or raise what one of them raised."""
     context = multiprocessing.get_context("fork")
     try:

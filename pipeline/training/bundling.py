@@ -15,7 +15,6 @@ from ..prediction.folder import Contents, find_detector, read_detector
 from ..prediction.manifest import Manifest, hash_response
 from ..shipped import SHIPPED
 from .data import list_keywords, name_features
-from .head import FittedHead
 
 
 def _read_forebears(params: Params) -> list[Manifest]:
@@ -46,7 +45,8 @@ def note_inherited(about: Mapping[str, Any], params: Params, corpus: Corpus) -> 
 
 
 def assemble_detector(
-    heads: Mapping[str, FittedHead],
+    heads: Mapping[str, Any],
+    weights: Mapping[str, bytes],
     stacker: Stacker,
     corpus: Corpus,
     metrics: Mapping[str, Any],
@@ -56,7 +56,7 @@ def assemble_detector(
     """Make a detector, from what each head recorded of its options and its states."""
     states, precisions = {}, {}
     for head in heads.values():
-        name, made = head.about["options"]["states"], head.about["states"]
+        name, made = head["options"]["states"], head["states"]
         resolved = {key: made[key] for key in StoredStateSet.model_fields.keys() & made.keys()}
         precisions[name] = resolved.pop("precision")
         states[name] = StoredStateSet(**params.states[name].model_dump() | resolved)
@@ -72,7 +72,7 @@ def assemble_detector(
         context_share=round(sum(any(row.context) for row in corpus.train) / len(corpus.train), 4),
         states=states,
         precisions=precisions,
-        heads={name: head.about["options"] for name, head in heads.items()},
+        heads={name: head["options"] for name, head in heads.items()},
         stacker=stacker,
         scores=_keep_scores(metrics["stack"], params),
         judging=params.predict,
@@ -80,11 +80,10 @@ def assemble_detector(
         teacher=about.get("teacher"),
         learned=tuple(sorted({*map(hash_response, responses), *inherited})),
     )
-    weights = {name: head.weights for name, head in heads.items()}
     # The project may have moved since a local encoder's states were made.
     manifest = manifest.move_encoders({name: params.states[name].encoder for name in states})
     n_extra = len(responses) - len(corpus.train)
-    return Contents(manifest, weights, write_card(manifest, about, metrics, n_extra))
+    return Contents(manifest, dict(weights), write_card(manifest, about, metrics, n_extra))
 
 
 def _keep_scores(stack: Mapping[str, Any], params: Params) -> dict[str, Any]:

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ...features.corpora.assembly import find_task
 from ...features.corpora.corpus import Corpus
 from ...features.errors import log
@@ -19,11 +21,11 @@ from ..heads.folds import Folds
 from ..params import Params
 from ..prediction.folder import Contents
 from .bundling import assemble_detector, note_inherited
-from .clean import Choice, Cleaned, clean_corpus
 from .data import TrainingData, handcraft, list_labels
 from .distilling import distil
-from .evaluation import make_evaluation, score_stack
-from .head import FittedHead, check_heads, fit_head
+from .evaluation import group_test_rows, make_evaluation, score_stack
+from .head_fitting import FittedHead, check_heads, fit_head
+from .selection import Choice, Cleaned, clean_corpus
 from .sentiment_fitting import add_sentiment
 from .splits.assignment import assign_folds, assign_roles
 from .splits.mixing import list_grades
@@ -50,12 +52,20 @@ def train(raw: Corpus, about: Mapping[str, Any], params: Params, scratch: Path) 
         {n: head.probabilities for n, head in heads.items()}, training_data, params
     )
     labels, grades = [row.label for row in raw.test], list_grades(raw.test)
-    evaluation = make_evaluation(training_data, labels, params, test_grades=grades)
+    groups, is_corrected = (
+        group_test_rows(training_data.corpus, params),
+        np.zeros(len(labels), bool),
+    )
+    evaluation = make_evaluation(training_data, labels, grades, groups, is_corrected, params)
     given, about = about["note"], note_inherited(about, params, training_data.corpus)
     if added := about["note"].removeprefix(given).strip():
         log.warning(added)
     metrics = score_stack(stacked, training_data, evaluation, about)
-    made = assemble_detector(heads, stacked.stacker, training_data.corpus, metrics, about, params)
+    learned = {name: head.about for name, head in heads.items()}
+    weights = {name: head.weights for name, head in heads.items()}
+    made = assemble_detector(
+        learned, weights, stacked.stacker, training_data.corpus, metrics, about, params
+    )
     return add_sentiment(made, params)
 
 

@@ -95,7 +95,7 @@ def _solve(table: np.ndarray, rows: Folds, penalty: float) -> np.ndarray:
     def measure(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logits = table @ weights
         gradient = counts * (expit(logits) - rows.stacker_targets) @ table + penalties * weights
-        return _sum_losses(logits, rows) + penalties @ weights**2 / 2, gradient
+        return _sum_losses(logits, rows) + float(penalties @ weights**2) / 2, gradient
 
     def find_hessian(weights: np.ndarray) -> np.ndarray:
         chances = expit(table @ weights)
@@ -147,10 +147,15 @@ def _choose_thresholds(columns: Columns, folds: Folds) -> dict[str, float]:
     return {name: float(to_logits(np.array(threshold))) for name, threshold in thresholds.items()}
 
 
+def list_columns(heads: Mapping[str, np.ndarray], training_data: TrainingData) -> Columns:
+    """Make the stacker's inputs from each head's probabilities and the features."""
+    names = name_features(training_data.corpus)
+    return join_columns(dict(sorted(heads.items())), training_data.own_features, names)
+
+
 def stack_heads(
     heads: Mapping[str, np.ndarray], training_data: TrainingData, params: Params
 ) -> Stacked:
-    """Fit the stacker to each head's probabilities and the features."""
-    names = name_features(training_data.corpus)
-    columns = join_columns(dict(sorted(heads.items())), training_data.own_features, names)
+    """Fit the stacker to those inputs."""
+    columns = list_columns(heads, training_data)
     return stack(columns, training_data.folds.own(), params.stack, training_data.task)

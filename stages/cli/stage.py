@@ -45,6 +45,6 @@ def run(args: Namespace) -> None:
 
 def _check_heads(params: Params) -> None:
     """Refuse a bad head before any encoding, in the first stage that needs torch anyway."""
-    from ...pipeline.training.head import check_heads
+    from ...pipeline.training.head_fitting import check_heads
 
     check_heads(params, str(PARAMS))

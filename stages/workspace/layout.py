@@ -38,6 +38,7 @@ STUDIES = OUTPUTS / "studies"
 PROBABILITIES = "probabilities.parquet"
 WEIGHTS = "weights.safetensors"
 ABOUT = "about.json"
+PARTS = "parts.json"
 
 FORMAT = 3
 STAGES = Path("dvc.yaml")

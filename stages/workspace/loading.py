@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,8 @@ from . import layout
 def load_training_data() -> TrainingData:
     """Read the cleaned threads, their features and their folds."""
     corpus = Corpus.load(layout.THREADS)
-    return TrainingData(corpus, load_features(corpus), load_folds(corpus), load_task())
+    features = np.column_stack(list(read_table(layout.FEATURES, corpus.keys).values()))
+    return TrainingData(corpus, features, load_folds(corpus), load_task())
 
 
 def load_task() -> Task:
@@ -38,11 +40,6 @@ def load_folds(corpus: Corpus) -> Folds:
     return Folds.from_columns(read_table(layout.FOLDS, corpus.without_test().keys))
 
 
-def load_features(corpus: Corpus) -> np.ndarray:
-    """Read the handcrafted features: (rows, columns)."""
-    return np.column_stack(list(read_table(layout.FEATURES, corpus.keys).values()))
-
-
 def load_heads(corpus: Corpus, names: Iterable[str]) -> dict[str, np.ndarray]:
     """Read the named heads' probabilities, which are out of fold for the training rows.
 
@@ -51,6 +48,11 @@ def load_heads(corpus: Corpus, names: Iterable[str]) -> dict[str, np.ndarray]:
     keys = corpus.own().keys
     paths = {name: layout.HEADS / name / layout.PROBABILITIES for name in sorted(names)}
     return {name: read_table(path, keys)["probability"] for name, path in paths.items()}
+
+
+def describe_heads(names: Iterable[str]) -> dict[str, Any]:
+    """Read what the named heads recorded of themselves."""
+    return {name: read_json(layout.HEADS / name / layout.ABOUT) for name in sorted(names)}
 
 
 def name_run(heads: Iterable[str]) -> str:

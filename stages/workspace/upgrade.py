@@ -122,7 +122,8 @@ def _shorten_paths(values: Any, folder: Path) -> Iterator[str]:
             ("handcraft", "keywords"),
         ]
     ]
-    places += [(f"states.{n}.encoder", e, "encoder") for n, e in _list_entries(values, "states")]
+    if isinstance(states := values.get("states"), dict):
+        places += [(f"states.{name}.encoder", entry, "encoder") for name, entry in states.items()]
     for param, entry, key in places:
         path = entry.get(key) if isinstance(entry, dict) else None
         if not (isinstance(path, str) and Path(path).is_absolute()):
@@ -132,10 +133,6 @@ def _shorten_paths(values: Any, folder: Path) -> Iterator[str]:
         elif not Path(near := refer(Path(path), folder)).is_absolute():
             entry[key] = near
             yield f"{param} is now the relative path {near}"
-
-
-def _list_entries(values: Any, section: str) -> list[tuple[str, Any]]:
-    return list(values[section].items()) if isinstance(values.get(section), dict) else []
 
 
 def _tidy_outputs(folder: Path, corpus: CorpusParams) -> Iterator[str]:

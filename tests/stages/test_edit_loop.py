@@ -7,9 +7,19 @@ from pathlib import Path
 
 import pytest
 
+from deadpan.pipeline import Detector
 from deadpan.pipeline.heads import folded
 from deadpan.stages.workspace import memo
-from helpers import edit_params, make_threads, make_workspace, run, run_stages, succeed, write_posts
+from helpers import (
+    SMALL_HEADS,
+    edit_params,
+    make_threads,
+    make_workspace,
+    run,
+    run_stages,
+    succeed,
+    write_posts,
+)
 
 REMEMBERED = Path(".dvc/tmp/deadpan-results")
 HEADS = ["mix", "dense", "pool"]
@@ -85,9 +95,22 @@ def test_folds_side_by_side_give_the_same_heads(copy, monkeypatch):
     assert found[0] == found[1]
 
 
+def test_a_program_of_the_users_is_never_forked(encoders, monkeypatch):
+    monkeypatch.setattr(folded, "count_processes", lambda *_: 2)
+    monkeypatch.setattr(folded, "run_forked", None)
+    rows, head = make_threads(60), SMALL_HEADS["mix"] | {"states": "tiny"}
+    params = {"states": {"tiny": {"encoder": encoders["bert"]}}, "heads": {"mix": head}}
+    detector = Detector.fit([r.response for r in rows], [r.label for r in rows], params=params)
+    assert len(detector.predict(["great"])) == 1
+
+
 @pytest.mark.parametrize(
     ("stages", "unneeded"),
-    [(["head mix"], {"torch._dynamo"}), (["stack", "evaluate"], {"torch"})],
+    [
+        (["head mix"], {"torch._dynamo"}),
+        (["stack"], {"torch"}),
+        (["evaluate"], {"torch", "scipy.optimize"}),
+    ],
 )
 def test_an_edit_imports_no_large_library_that_it_can_do_without(copy, stages, unneeded):
     program = """

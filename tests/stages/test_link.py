@@ -85,7 +85,7 @@ def test_a_param_or_a_file_reruns_the_stages_that_read_it(folder, tmp_path, monk
     assert link() == {"stack", "evaluate"}
     with edit_params(folder) as params:
         params["seed"] = 1
-    assert link() == {*HEADS, "evaluate"}
+    assert link() == {*HEADS, "stack", "evaluate"}
     with edit_params(folder) as params:
         del params["split"]["seed"]
     assert link() == set()

@@ -10,15 +10,12 @@ import numpy as np
 from ....features.corpora.corpus import Corpus
 from ....features.tasks import BINARY, Task
 from ....features.threads import Thread, list_classes
-from ...heads.stacker import join_columns
 from ...metrics.measures import macro_f1
 from ...metrics.odds import take_top
 from ...metrics.wording import list_caveats, name_rows, tabulate_classes, tabulate_measures
-from ...params import StackParams
 from ...training.data import name_features
 from ...training.evaluation import Evaluation
 from ...training.stacking import Stacked
-from .ablation import ablate
 
 _MOST_MISTAKES = 200
 _MOST_BINS, _ROWS_A_BIN = 10, 20
@@ -76,14 +73,13 @@ class Run:
     corpus: Corpus
     raw: Sequence[Thread]
     """The same rows as they were typed."""
-    features: np.ndarray
     evaluation: Evaluation
-    heads: Mapping[str, np.ndarray]
     learned: Mapping[str, Any]
     """Each head's description."""
     probes: Mapping[str, list[float]]
     stacked: Stacked
-    stack_params: StackParams
+    parts: Sequence[Mapping[str, Any]]
+    """What `ablate` found."""
     metrics: Mapping[str, Any]
     survey: Mapping[str, Any]
     """What `survey_corpus` found."""
@@ -95,10 +91,6 @@ def gather_findings(run: Run) -> dict[str, Any]:
     rows, labels = evaluation.choose_plotted()
     decisions, probabilities = run.stacked.decisions[rows], run.stacked.probabilities[rows]
     threads, names = run.raw, name_features(corpus)
-    columns = join_columns(run.heads, run.features, names)
-    # The stacker's own penalty, rather than a new search for every part.
-    penalties = (run.stacked.stacker.penalty or run.stack_params.penalties[0],)
-    stack_params = run.stack_params.model_copy(update={"penalties": penalties})
     sets = [(name_rows(key), scores) for key, scores in run.metrics["stack"].items()]
     by_slice = {
         column: [
@@ -120,7 +112,7 @@ def gather_findings(run: Run) -> dict[str, Any]:
         "n_mistakes": (labels != decisions).reshape(len(rows), -1).any(axis=1).sum(),
         "threshold": run.stacked.stacker.threshold,
         "published": list_published(run.metrics["corpus"]["name"]),
-        "parts": ablate(columns, run.learned, evaluation, stack_params),
+        "parts": run.parts,
         "encoders": _describe_encoders(run),
         **run.survey,
         "mistakes": list_mistakes(

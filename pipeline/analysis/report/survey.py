@@ -172,10 +172,8 @@ def survey_corpus(corpus: Corpus, features: np.ndarray, evaluation: Evaluation) 
     shift = measure_shift(corpus, cues, words)._asdict() if corpus.test else None
     if not evaluation.task.is_binary:
         return {"shift": shift}
-    tested = np.flatnonzero(evaluation.test_sets.get("test", []))
-    giveaways = find_giveaways(
-        words, folds.labels, tested + len(corpus.train), evaluation.test_labels[tested]
-    )
+    tested = evaluation.sets.get("test", np.zeros(0, int))
+    giveaways = find_giveaways(words, folds.labels, tested, evaluation.labels[tested])
     return {
         "shift": shift,
         "giveaways": [word._asdict() for word in giveaways],

@@ -17,7 +17,7 @@ from ...heads.contract import HeadOptions
 from ...metrics.measures import has_doubt
 from ...params import Params
 from ...training.data import TrainingData
-from ...training.head import check_heads
+from ...training.head_fitting import check_heads
 from ...training.order import learn, prepare
 from ...training.stacking import stack_heads
 
@@ -85,7 +85,7 @@ class Bench:
     ) -> dict[str, Any]:
         engine = Engine(params.states[options.states], params.compute)
         states_key = make_key(engine.state_set.model_dump(), training_data.corpus.checksum())
-        code = fingerprint("pipeline.training.head", *options.sources)
+        code = fingerprint("pipeline.training.head_fitting", *options.sources)
         how = options.model_dump(exclude={"states"})
         key = make_key(how, params.seed, params.compute.device, states_key, checksum, code)
         if content := read_entry(self._kept / key):

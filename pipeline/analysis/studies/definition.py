@@ -14,7 +14,7 @@ from pydantic import Field, model_validator
 from ....features.errors import DeadpanError
 from ....features.settings import Settings
 from ...params import Params, Seed, lay_over, read_yaml
-from ...training.head import parse_heads
+from ...training.head_fitting import parse_heads
 
 Point = dict[str, Any]
 """A value for each of the grid's params, which go by their dotted paths."""

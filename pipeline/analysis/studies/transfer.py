@@ -15,7 +15,7 @@ from ...metrics.measures import score
 from ...metrics.wording import list_caveats, mark
 from ...params import Params
 from ...training.data import TrainingData, list_labels
-from ...training.head import check_heads
+from ...training.head_fitting import check_heads
 from ...training.order import learn, prepare
 from ...training.stacking import Stacked, stack_heads
 from ..comparing.figures import LEAD, Comparison, Row

@@ -58,9 +58,7 @@ class AttentionHead(TokenHead[Options]):
     """Reads one layer's token states, and where the context's turns begin."""
 
     options_type = Options
-
-    def build(self, *shape: int) -> Network:
-        return Network(self.options, *shape)
+    network_type = Network
 
     def batch(self, inputs: Inputs) -> tuple[np.ndarray, ...]:
         turns = average_turns(*self.read(inputs, "context"), inputs.turn_numbers())

@@ -7,9 +7,8 @@ class AttentionPoolHead(TokenHead[TokenOptions]):
     """Reads one layer's token states."""
 
     options_type = TokenOptions
-
-    def build(self, *shape: int) -> AttentionNetwork:
-        return AttentionNetwork(self.options, *shape)
+    network_type = AttentionNetwork
+    is_small = True
 
 
 HEAD = AttentionPoolHead

@@ -33,9 +33,7 @@ class BiLSTMHead(TokenHead[Options]):
     """Reads one layer's token states."""
 
     options_type = Options
-
-    def build(self, *shape: int) -> Network:
-        return Network(self.options, *shape)
+    network_type = Network
 
 
 HEAD = BiLSTMHead

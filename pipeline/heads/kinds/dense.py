@@ -44,26 +44,22 @@ class Network(nn.Module):
         return self.dense(self.standardizer(means), features)
 
 
-class DenseHead(NeuralHead[Options, Network]):
+class DenseHead(NeuralHead[Options]):
     """Reads one layer's token mean."""
 
     options_type = Options
+    network_type = Network
+    is_small = True
 
     def measure(self, inputs: Inputs) -> tuple[int, ...]:
         _, n_layers, width = inputs.take(np.arange(1)).means(self.options.sides).shape
         _check_layer(self.options, n_layers - 1)
         return (width,)
 
-    def build(self, *shape: int) -> Network:
-        return Network(self.options, *shape)
-
     def batch(self, inputs: Inputs) -> tuple[np.ndarray, ...]:
         layer = self.options.layer
         layers = slice(-1, None) if layer is None else slice(layer, layer + 1)
         return (inputs.means(self.options.sides, layers)[:, 0],)
-
-    def standardize(self, inputs: Inputs) -> None:
-        self.network.standardizer.fit(*self.batch(inputs))
 
 
 HEAD = DenseHead

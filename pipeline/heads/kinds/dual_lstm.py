@@ -11,8 +11,7 @@ from ....features.encoding.state_set import StateSet
 from ..contract import TwoSidedOptions
 from ..inputs import Inputs
 from ..nn.layers import BiRNN, Dense, LayerMix, mask
-from ..nn.neural import NeuralHead
-from ..nn.tokens import SequenceOptions, TokenNetwork, require_tokens, sample_rows
+from ..nn.tokens import SequenceOptions, TokenHead, TokenNetwork, require_tokens
 
 
 class Options(SequenceOptions, TwoSidedOptions):
@@ -60,29 +59,21 @@ class Network(TokenNetwork):
         return self.dense(torch.cat(finals, dim=1), features)
 
 
-class DualLSTMHead(NeuralHead[Options, Network]):
+class DualLSTMHead(TokenHead[Options]):
     """Reads several layers' token states."""
 
     options_type = Options
+    network_type = Network
 
-    def measure(self, inputs: Inputs) -> tuple[int, ...]:
-        return self._read(inputs.take(np.arange(1)), "response")[0].shape[1:]
-
-    def build(self, *shape: int) -> Network:
-        return Network(self.options, *shape)
+    def read(self, inputs: Inputs, *sides: str) -> tuple[np.ndarray, np.ndarray]:
+        layers = [inputs.tokens(layer, sides) for layer in self.options.layers]
+        return np.stack(layers, axis=1), inputs.lengths(sides)
 
     def batch(self, inputs: Inputs) -> tuple[np.ndarray, ...]:
-        return *self._read(inputs, "context"), *self._read(inputs, "response")
-
-    def standardize(self, inputs: Inputs) -> None:
-        self.network.standardizer.fit(self._read(sample_rows(inputs), *self.options.sides)[0])
+        return *self.read(inputs, "context"), *self.read(inputs, "response")
 
     def describe(self) -> dict[str, dict[str, float]]:
         return self.network.mix.describe(self.options.layers)
-
-    def _read(self, inputs: Inputs, *sides: str) -> tuple[np.ndarray, np.ndarray]:
-        layers = [inputs.tokens(layer, sides) for layer in self.options.layers]
-        return np.stack(layers, axis=1), inputs.lengths(sides)
 
 
 HEAD = DualLSTMHead

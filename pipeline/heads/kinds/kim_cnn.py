@@ -43,9 +43,7 @@ class KimCNNHead(TokenHead[Options]):
     """Reads one layer's token states."""
 
     options_type = Options
-
-    def build(self, *shape: int) -> Network:
-        return Network(self.options, *shape)
+    network_type = Network
 
 
 HEAD = KimCNNHead

@@ -40,10 +40,12 @@ class Network(nn.Module):
         return self.dense(layers.flatten(1) if self.concatenates else layers.mean(dim=1), features)
 
 
-class LayerWeightsHead(NeuralHead[Options, Network]):
+class LayerWeightsHead(NeuralHead[Options]):
     """Reads the layers' token means."""
 
     options_type = Options
+    network_type = Network
+    is_small = True
     layers: range
 
     def measure(self, inputs: Inputs) -> tuple[int, ...]:
@@ -51,14 +53,8 @@ class LayerWeightsHead(NeuralHead[Options, Network]):
         self.layers = range(n_layers)[self._top()]
         return len(self.layers), width
 
-    def build(self, *shape: int) -> Network:
-        return Network(self.options, *shape)
-
     def batch(self, inputs: Inputs) -> tuple[np.ndarray, ...]:
         return (inputs.means(self.options.sides, self._top()),)
-
-    def standardize(self, inputs: Inputs) -> None:
-        self.network.standardizer.fit(*self.batch(inputs))
 
     def describe(self) -> dict[str, dict[str, float]]:
         return {} if self.network.mix is None else self.network.mix.describe(self.layers)

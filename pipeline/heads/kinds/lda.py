@@ -8,7 +8,7 @@ from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from ..contract import TextHead, TextOptions
+from ..contract import ArrayHead, TextOptions
 from ..folds import Folds
 from ..inputs import Inputs
 
@@ -24,7 +24,7 @@ class Options(TextOptions):
     topics: int = Field(default=20, ge=2)
 
 
-class LDAHead(TextHead[Options]):
+class LDAHead(ArrayHead[Options]):
     """Topics are found without labels, among the commonest words that aren't stop words."""
 
     options_type = Options

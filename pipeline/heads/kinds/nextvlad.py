@@ -42,9 +42,7 @@ class NeXtVLADHead(TokenHead[Options]):
     """Reads one layer's token states."""
 
     options_type = Options
-
-    def build(self, *shape: int) -> Network:
-        return Network(self.options, *shape)
+    network_type = Network
 
 
 HEAD = NeXtVLADHead

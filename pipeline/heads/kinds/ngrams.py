@@ -10,7 +10,7 @@ import mmh3
 import numpy as np
 from pydantic import Field, PositiveFloat
 
-from ..contract import TextHead, TextOptions
+from ..contract import ArrayHead, TextOptions
 from ..folds import Folds
 from ..inputs import Inputs
 
@@ -25,7 +25,7 @@ class Options(TextOptions):
     penalty: PositiveFloat = 1
 
 
-class NgramHead(TextHead[Options]):
+class NgramHead(ArrayHead[Options]):
     """Sees spellings, emoji and names that an encoder's mean blurs."""
 
     options_type = Options
@@ -52,9 +52,6 @@ class NgramHead(TextHead[Options]):
         table = _find_ngrams(tuple(inputs.responses), self.options.bits)
         shares = table.values * self.arrays["weights"][table.columns]
         return np.bincount(table.rows, shares, len(inputs)) + self.arrays["bias"]
-
-    def count_parameters(self) -> int:
-        return self.arrays["weights"].size + 1
 
 
 class _Table(NamedTuple):

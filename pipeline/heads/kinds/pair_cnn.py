@@ -84,9 +84,7 @@ class PairCNNHead(TokenHead[Options]):
     """Reads one layer's states of the context's last tokens and the response's first."""
 
     options_type = Options
-
-    def build(self, *shape: int) -> Network:
-        return Network(self.options, *shape)
+    network_type = Network
 
     def batch(self, inputs: Inputs) -> tuple[np.ndarray, ...]:
         return (

@@ -145,7 +145,7 @@ class Network(nn.Module):
         return self.top(tokens, lengths, features)
 
 
-class TunedHead(NeuralHead[Options, Network]):
+class TunedHead(NeuralHead[Options]):
     """Folds' models run in the training precision; the one that they become runs in float32.
 
     With `predicts_in_int8`, that one runs in int8 wherever the frozen layers below it did.

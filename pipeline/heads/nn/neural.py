@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from copy import deepcopy
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar
 
 import numpy as np
 import torch
@@ -47,13 +47,14 @@ class NeuralOptions(HeadOptions):
 
 
 Options = TypeVar("Options", bound=NeuralOptions)
-Network = TypeVar("Network", bound=nn.Module)
 
 
-class NeuralHead(Head[Options], Generic[Options, Network]):
+class NeuralHead(Head[Options]):
     """A head whose network maps `batch`'s tensors and the handcrafted features to log-odds."""
 
-    network: Network
+    network_type: ClassVar[type[nn.Module]]
+    """Takes the options and the `shape`, and has a `standardizer`."""
+    network: Any
     shape: tuple[int, ...]
     learns_soft_labels = True
     max_gradient_norm: ClassVar[float | None] = None
@@ -63,16 +64,16 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
         """Return the sizes that `build` needs, before the number of features."""
 
     @abstractmethod
-    def build(self, *shape: int) -> Network:
-        """Make an untrained network."""
-
-    @abstractmethod
     def batch(self, inputs: Inputs) -> tuple[np.ndarray | Tensor, ...]:
         """Return the network's arguments for some rows, before the features."""
 
-    @abstractmethod
+    def build(self, *shape: int) -> nn.Module:
+        """Make an untrained network."""
+        return self.network_type(self.options, *shape)
+
     def standardize(self, inputs: Inputs) -> None:
-        """Fit the network's scalers to the training rows."""
+        """Fit the network's scaler to the training rows."""
+        self.network.standardizer.fit(*self.batch(inputs))
 
     def fit(self, inputs: Inputs, rows: Folds, seed: int) -> None:
         """Train for every epoch or, given patience, until one training fold stops improving."""
@@ -148,9 +149,8 @@ class NeuralHead(Head[Options], Generic[Options, Network]):
     ) -> tuple[list[np.ndarray], np.ndarray]:
         """Return an epoch's batches, and each row's weight in the loss."""
         order = shuffler.permutation(len(rows.labels))
-        return np.array_split(
-            order, math.ceil(len(order) / size)
-        ), rows.weights / rows.weights.mean()
+        batches = np.array_split(order, math.ceil(len(order) / size))
+        return batches, rows.weights / rows.weights.mean()
 
     def count_parameters(self) -> int:
         return sum(parameter.numel() for parameter in self.network.parameters())

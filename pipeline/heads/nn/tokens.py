@@ -1,6 +1,6 @@
 """What the heads that read token states share, and the networks that pool a row's tokens."""
 
-from typing import Generic, Self, TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 import torch
@@ -70,15 +70,15 @@ class TokenNetwork(nn.Module):
         return self.project(self.standardizer(tokens))
 
 
-Options = TypeVar("Options", bound=TokenOptions)
+Options = TypeVar("Options", bound=SequenceOptions)
 
 
-class TokenHead(NeuralHead[Options, TokenNetwork], Generic[Options]):
+class TokenHead(NeuralHead[Options]):
     """Unless `batch` is replaced, its network takes the tokens end to end and each row's count."""
 
     def read(self, inputs: Inputs, *sides: str) -> tuple[np.ndarray, np.ndarray]:
         """Return the sides' tokens and each row's count of them."""
-        assert self.options.layer is not None
+        assert isinstance(self.options, TokenOptions) and self.options.layer is not None
         return inputs.tokens(self.options.layer, sides), inputs.lengths(sides)
 
     def measure(self, inputs: Inputs) -> tuple[int, ...]:

@@ -1,7 +1,7 @@
 """Assigning the training rows to folds, by group, by corpus or as the user says, and extra rows."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,39 +12,27 @@ from ....features.errors import DeadpanError, log
 from ....features.tasks import BINARY, Task
 from ....features.threads import Thread
 from ...heads.folds import Folds, halve, make_folds, require_both_classes
-from ...params import Params, SplitParams
+from ...params import Params
 from .mixing import set_targets, weigh_rows
 
 
-def group_rows(rows: Sequence[Thread], corpus: CorpusParams) -> np.ndarray:
-    """Number the rows' groups."""
-    return group_threads(rows, corpus.list_fixed_parts()).numbers
-
-
-def assign_rows(
-    rows: Sequence[Thread],
-    labels: np.ndarray,
-    corpus: CorpusParams,
-    split: SplitParams,
-    seed: int,
-    task: Task = BINARY,
-    uncorrected: np.ndarray | None = None,
-) -> Folds:
-    """Make the training rows' folds, with every weight at 1."""
-    groups, parts = group_rows(rows, corpus), _number_parts(rows, corpus)
+def assign_folds(corpus: Corpus, labels: np.ndarray, params: Params, task: Task = BINARY) -> Folds:
+    """Make the training rows' folds, which extra rows and corrections never change."""
+    rows, split = corpus.train, params.split
+    labels, first = labels[: len(rows)], undo_corrections(corpus, labels, task)[: len(rows)]
+    groups = group_threads(rows, params.corpus.list_fixed_parts()).numbers
+    parts = _number_parts(rows, params.corpus)
     require_both_classes(labels, task)
-    if split.by == "corpus":
-        numbers = _assign_by_corpus(parts, groups, seed)
-    elif any(row.fold for row in rows):
-        numbers = _follow_user(rows)
-    else:
-        strata = _stratify(labels if uncorrected is None else uncorrected, split.folds)
-        strata = (strata.max() + 1) * (parts + 1) + strata if corpus.parts else strata
-        numbers = make_folds(labels, groups, split.folds, seed, strata, task).folds
-        _warn_if_uneven(numbers, groups)
     if split.by == "corpus" or any(row.fold for row in rows):
+        by_corpus = split.by == "corpus"
+        numbers = _assign_by_corpus(parts, groups, split.seed) if by_corpus else _follow_user(rows)
         _require_spread(numbers, labels, task)
         _warn_if_spanning(numbers, groups)
+    else:
+        strata = _stratify(first, split.folds)
+        strata = (strata.max() + 1) * (parts + 1) + strata if params.corpus.parts else strata
+        numbers = make_folds(labels, groups, split.folds, split.seed, strata, task).folds
+        _warn_if_uneven(numbers, groups)
     return replace(Folds.of(labels, groups, numbers), parts=parts)
 
 
@@ -181,15 +169,7 @@ def add_extra_rows(
     log.info(f"{len(weights)} extra rows, less {(weights == 0).sum()} that fit no single fold.")
     is_extra = np.ones(len(weights), bool)
     added = replace(extra, groups=own_groups, folds=numbers, weights=weights, is_extra=is_extra)
-    names = [field.name for field in fields(Folds)]
-    return Folds(*(np.concatenate([getattr(folds, n), getattr(added, n)]) for n in names))
-
-
-def assign_folds(corpus: Corpus, labels: np.ndarray, params: Params, task: Task = BINARY) -> Folds:
-    """Make the training rows' folds, which extra rows and corrections never change."""
-    how = params.corpus, params.split, params.split.seed, task
-    first = undo_corrections(corpus, labels, task)[: len(corpus.train)]
-    return assign_rows(corpus.train, labels[: len(corpus.train)], *how, first)
+    return Folds(*(np.concatenate([own, vars(added)[name]]) for name, own in vars(folds).items()))
 
 
 def undo_corrections(corpus: Corpus, labels: np.ndarray, task: Task = BINARY) -> np.ndarray:
@@ -218,6 +198,6 @@ def assign_roles(
         folds = replace(halve(first, params.split.seed), labels=folds.labels)
     if not corpus.extra:
         return folds
-    groups = group_rows(rows, params.corpus)
+    groups = group_threads(rows, params.corpus.list_fixed_parts()).numbers
     extra = replace(extra, groups=groups[n_train:], weights=weights[n_train:])
     return add_extra_rows(folds, extra, corpus, groups[:n_train], params.corpus)

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from deadpan.features import DeadpanError
-from deadpan.pipeline.heads.side_by_side import allow_forking, count_processes, run_forked
+from deadpan.pipeline.heads.side_by_side import count_processes, run_forked
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 
@@ -34,11 +34,11 @@ def test_a_failure_is_raised_and_ends_the_other_processes(job, message):
     assert set(multiprocessing.active_children()) <= before
 
 
-def test_only_a_stage_forks_and_within_the_users_threads(monkeypatch):
+def test_processes_keep_within_the_users_threads_and_suit_the_rows(monkeypatch):
     monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
-    assert count_processes("dense", 100, 5) == 1
-    with allow_forking():
-        assert count_processes("dense", 100, 5) == 2
-        assert count_processes("own.py", 100, 5) == count_processes("dense", 10**6, 5) == 1
+    assert count_processes(5000, 5) == 2
+    for name in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        monkeypatch.delenv(name, raising=False)
+    assert [count_processes(n_rows, 5) for n_rows in (100, 5000, 10**6)] == [2, 5, 1]

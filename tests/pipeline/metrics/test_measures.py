@@ -3,14 +3,17 @@ import pytest
 from scipy.special import expit, ndtr
 from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
+from deadpan.features.corpora.corpus import Corpus
 from deadpan.features.tasks import Task
 from deadpan.pipeline.heads.folds import make_folds
 from deadpan.pipeline.metrics.measures import measure_calibration, score
 from deadpan.pipeline.metrics.wording import format_score
-from deadpan.pipeline.params import StackParams, ThresholdParams
-from deadpan.pipeline.training.evaluation import Evaluation
+from deadpan.pipeline.params import PRESETS, StackParams, ThresholdParams, load_params
+from deadpan.pipeline.training.data import TrainingData
+from deadpan.pipeline.training.evaluation import make_evaluation
 from deadpan.pipeline.training.stacking import stack
 from deadpan.pipeline.training.thresholds import apply_rule, decide
+from helpers import make_threads
 
 
 def test_the_measures_are_scikit_learns_even_with_ties():
@@ -50,7 +53,9 @@ def test_intervals_cover_the_truth_when_rows_come_in_groups():
 def test_test_rows_are_resampled_by_group():
     labels, groups = np.arange(400) % 2 == 0, np.arange(400) // 20
     folds, probabilities = make_folds(labels, groups, 3, 0), np.tile(labels ^ (groups < 5), 2) * 1.0
-    evaluation = Evaluation(folds, labels, {"test": groups >= 0}, 500, 0, test_groups=groups)
+    data = TrainingData(Corpus(make_threads(400), make_threads(400)), np.zeros((800, 0)), folds)
+    params = load_params(PRESETS / "fast.yaml")
+    evaluation = make_evaluation(data, labels.tolist(), labels, groups, groups < 0, params)
     scores = evaluation.score(probabilities, probabilities > 0.5)
     assert scores["test"] == scores["cv"]
     assert scores["test"]["f1_high"] - scores["test"]["f1_low"] > 0.3

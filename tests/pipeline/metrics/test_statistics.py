@@ -4,7 +4,7 @@ from scipy.special import expit, logit
 from sklearn import metrics
 
 from deadpan.features import DeadpanError
-from deadpan.pipeline.heads.folds import Folds, halve, hold_out, make_folds
+from deadpan.pipeline.heads.folds import Folds, halve, make_folds
 from deadpan.pipeline.metrics.measures import score
 from deadpan.pipeline.params import StackParams
 from deadpan.pipeline.training.stacking import stack
@@ -24,9 +24,6 @@ def test_folds_keep_groups_together_and_labels_even():
     for training, held_out in folds:
         assert not set(groups[training]) & set(groups[held_out])
         assert labels[held_out].mean() == pytest.approx(0.2, abs=0.03)
-    is_test = hold_out(labels, groups, 0.25, 0)
-    assert is_test.mean() == pytest.approx(0.25, abs=0.03)
-    assert not set(groups[is_test]) & set(groups[~is_test])
 
 
 def test_labels_that_cannot_be_split_are_explained():

@@ -9,7 +9,8 @@ from sklearn.preprocessing import StandardScaler
 from deadpan.features.corpora.corpus import Corpus
 from deadpan.features.text.handcrafted import COLUMNS
 from deadpan.features.threads import Thread
-from deadpan.pipeline.analysis.report.ablation import ablate
+from deadpan.pipeline.analysis.ablation import ablate
+from deadpan.pipeline.analysis.baselines import probe_layer
 from deadpan.pipeline.analysis.report.findings import (
     bin_probabilities,
     list_mistakes,
@@ -23,9 +24,7 @@ from deadpan.pipeline.analysis.report.survey import (
 )
 from deadpan.pipeline.heads.folds import make_folds
 from deadpan.pipeline.metrics.measures import macro_f1
-from deadpan.pipeline.params import StackParams
-from deadpan.pipeline.training.baselines import probe_layer
-from deadpan.pipeline.training.evaluation import Evaluation
+from deadpan.pipeline.params import PRESETS, load_params
 from deadpan.pipeline.training.thresholds import decide
 from helpers import make_threads
 
@@ -59,10 +58,10 @@ def test_only_a_part_that_nothing_covers_for_is_missed():
         }
         for name, states, flop in (("alone", "a", 7), ("twin", "b", 9), ("copy", "b", 9))
     }
-    parts = ablate(columns, heads, Evaluation(FOLDS, LABELS[:0], {}, 300, 0), StackParams())
+    parts = ablate(columns, heads, 1, FOLDS, load_params(PRESETS / "fast.yaml"))
     assert {
-        part.name: (part.loss.low > 0, part.flop, part.is_encoder_shared, part.n_parameters)
-        for part in parts
+        p["name"]: (p["loss"]["low"] > 0, p["flop"], p["is_encoder_shared"], p["n_parameters"])
+        for p in parts
     } == {
         "head alone": (True, 7, False, 5),
         "head twin": (False, 9, True, 5),

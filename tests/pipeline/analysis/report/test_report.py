@@ -4,8 +4,6 @@ import json
 import shutil
 from dataclasses import replace
 
-from deadpan.pipeline.analysis.report import findings
-from deadpan.pipeline.analysis.report.ablation import Ablation
 from deadpan.pipeline.metrics.measures import Estimate
 from helpers import make_threads, make_workspace, read_csv, run_stages, succeed
 
@@ -45,9 +43,10 @@ def test_the_page_needs_nothing_else_and_agrees_with_the_metrics(browser, worksp
 
 def test_the_summary_names_only_a_head_that_clearly_hurts(workspace, tmp_path, monkeypatch):
     losses = {"head noisy": Estimate(-0.04, -0.07, -0.01), "head idle": Estimate(-0.01, -0.03, 0)}
-    parts = [Ablation(name, loss, 1, 0, False) for name, loss in losses.items()]
-    monkeypatch.setattr(findings, "ablate", lambda *_: parts)
+    costs = {"n_parameters": 1, "flop": 0, "is_encoder_shared": False}
+    parts = [{"name": name, "loss": loss._asdict(), **costs} for name, loss in losses.items()]
     monkeypatch.chdir(shutil.copytree(workspace, tmp_path / "copy", symlinks=True))
+    (tmp_path / "copy/outputs/stack/parts.json").write_text(json.dumps(parts))
     succeed("stage", "evaluate")
     page = (tmp_path / "copy/outputs/report.html").read_text("utf-8")
     assert "without head noisy.</b> Cross-validation gains 0.040 of F1 (0.010 to 0.070)." in page

@@ -7,8 +7,8 @@ import pytest
 from deadpan.features.corpora.corpus import Corpus
 from deadpan.features.corpora.parts import CorpusParams
 from deadpan.features.threads import Thread
-from deadpan.pipeline.params import SplitParams
-from deadpan.pipeline.training.splits.assignment import assign_rows
+from deadpan.pipeline.params import PRESETS, Params, read_yaml
+from deadpan.pipeline.training.splits.assignment import assign_folds
 from deadpan.pipeline.training.splits.holdout import choose_test_rows, draw_groups
 
 PARAMS = CorpusParams(name="files", train="posts.csv")
@@ -33,8 +33,9 @@ def hold(rows, seed=0):
     return {row.id for row, chosen in zip(rows, is_test, strict=True) if chosen}
 
 
-def make_folds(rows, **split):
-    return assign_rows(rows, np.array([row.label for row in rows]), PARAMS, SplitParams(**split), 0)
+def make_folds(rows):
+    params = Params.parse(read_yaml(PRESETS / "fast.yaml") | {"corpus": PARAMS}, "params")
+    return assign_folds(Corpus(rows, []), np.array([row.label for row in rows]), params)
 
 
 @pytest.mark.parametrize("stock", [0, 0.03, 0.1])

@@ -9,7 +9,7 @@ from ...features.tasks import BINARY, Task, join_classes
 from ..heads.folds import Folds
 from ..metrics.measures import macro_f1
 from ..metrics.odds import expit
-from .thresholds import decide
+from ..training.thresholds import decide
 
 _LEAST_PENALTY = 1e-3
 

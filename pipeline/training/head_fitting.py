@@ -56,7 +56,12 @@ def check_heads(params: Params, where: str) -> dict[str, HeadOptions]:
 
 
 def fit_head(
-    options: HeadOptions, states: States, training_data: TrainingData, params: Params
+    options: HeadOptions,
+    states: States,
+    training_data: TrainingData,
+    params: Params,
+    *,
+    may_fork: bool = False,
 ) -> FittedHead:
     """Fit a head to the training and extra rows."""
     start, corpus = time.perf_counter(), training_data.corpus
@@ -68,7 +73,7 @@ def fit_head(
     test = rows[len(corpus.train) :][: len(corpus.test)]
     learned = inputs.take(np.delete(rows, test))
     head, probabilities = FoldedHead.fit(
-        options, learned, training_data.folds, params.seed, params.compute.device
+        options, learned, training_data.folds, params.seed, params.compute.device, may_fork=may_fork
     )
     if len(test):
         probabilities = np.concatenate([probabilities, head.predict(inputs.take(test))])

@@ -1,4 +1,4 @@
-"""Cleaning a corpus, and choosing the rows to train and to test on."""
+"""Selecting the rows of a corpus to train and to test on, cleaned."""
 
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -47,27 +47,17 @@ def clean_corpus(
     raw: Corpus, params: Params, choice: Choice | None = None, *, holds_out: bool = True
 ) -> tuple[Cleaned, Choice]:
     """Clean, then keep the rows of `choice`, or else choose them and warn of odd ones."""
-    cleaned = clean_rows(raw, params)
+    cleaned = Cleaned(*(refill(raw, threads) for threads in clean_both(raw.threads, params.clean)))
     if choice is None:
-        warn_of_rows(raw, cleaned, params)
-        choice = choose_rows(cleaned.natural, params, holds_out=holds_out)
-    return arrange_rows(raw, cleaned, choice, params), choice
+        warn_of_odd_posts(raw.threads, cleaned.styled.threads)
+        # Refused here if they are too many, before anything is encoded.
+        find_slices(raw.own().threads)
+        warn_of_crossing(cleaned.natural.own().threads, len(raw.train), params.corpus)
+        choice = _choose_rows(cleaned.natural, params, holds_out=holds_out)
+    return _arrange_rows(raw, cleaned, choice, params), choice
 
 
-def clean_rows(raw: Corpus, params: Params) -> Cleaned:
-    """Clean every row."""
-    return Cleaned(*(refill(raw, threads) for threads in clean_both(raw.threads, params.clean)))
-
-
-def warn_of_rows(raw: Corpus, cleaned: Cleaned, params: Params) -> None:
-    """Warn of odd posts, and of crossed groups."""
-    warn_of_odd_posts(raw.threads, cleaned.styled.threads)
-    # Refused here if they are too many, before anything is encoded.
-    find_slices(raw.own().threads)
-    warn_of_crossing(cleaned.natural.own().threads, len(raw.train), params.corpus)
-
-
-def choose_rows(natural: Corpus, params: Params, *, holds_out: bool = True) -> Choice:
+def _choose_rows(natural: Corpus, params: Params, *, holds_out: bool) -> Choice:
     """Hold out test rows of the parts that have none, and drop duplicate training rows."""
     rows = natural.own().threads
     is_test = np.arange(len(rows)) >= len(natural.train)
@@ -80,7 +70,7 @@ def choose_rows(natural: Corpus, params: Params, *, holds_out: bool = True) -> C
     return Choice([n for n in train if rows[n].id in ids], test, report)
 
 
-def arrange_rows(raw: Corpus, cleaned: Cleaned, choice: Choice, params: Params) -> Cleaned:
+def _arrange_rows(raw: Corpus, cleaned: Cleaned, choice: Choice, params: Params) -> Cleaned:
     """Keep the chosen rows, correct their labels, and drop contexts and add rows as asked."""
     chosen = Cleaned(*map(choice.apply, cleaned))
     corrected = correct_labels(choice.apply(raw))
