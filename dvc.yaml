@@ -1,6 +1,7 @@
 # The stages of deadpan; params.yaml steers them, and docs/stages.md describes them.
 # Commands hold no param: a stage reads params.yaml, and learns its own name from DVC.
-# A stage's fingerprint stands for its code, the user's files and the params that may be left out.
+# A stage's fingerprint stands for its code, its params and the user's files. It knows a file by
+# name and content alone, so the params that hold a corpus's or an encoder's path are listed too.
 vars:
   - deadpan_workspace_format: 3
 
@@ -77,7 +78,6 @@ stages:
       - outputs/states
       - outputs/clean/threads.jsonl
       - outputs/split/folds.parquet
-    params: [states]
     outs:
       - outputs/probes.json
 
@@ -117,7 +117,6 @@ stages:
       - outputs/clean/threads.jsonl
       - outputs/features.parquet
       - outputs/split/folds.parquet
-    params: [heads]
     outs:
       - outputs/stack
 
@@ -137,7 +136,6 @@ stages:
       - outputs/clean/natural.jsonl
       - outputs/clean/test_labels.parquet
       - outputs/split/folds.parquet
-    params: [states, heads]
     outs:
       - outputs/metrics.json
       - outputs/predictions.csv

@@ -20,9 +20,8 @@ from .workspace import layout
 from .workspace.memo import Hashes, stamp_files
 from .workspace.own_files import change_paths, list_opened_files
 
-# The params that each stage reads; `compute` reruns nothing. dvc.yaml can name only those that no
-# params.yaml leaves out, which it does so that a stage that is run alone sees an edit. And DVC
-# records them when a stage ends, by which time the user may have changed them.
+# The params that each stage reads; `compute` reruns nothing. dvc.yaml can't name one that may be
+# left out. And DVC records params when a stage ends, by which time the user may have changed them.
 READS = {
     "fetch": ["corpus", "augment.corpus"],
     "clean": ["clean", "corpus", "augment.labels", "split.seed"],

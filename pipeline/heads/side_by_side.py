@@ -18,8 +18,6 @@ from ...features.errors import DeadpanError
 
 # Each process copies its training rows' means to fit a scaler.
 _MAX_ROWS = 20_000
-# Below this many rows, starting a further process costs more than it gains.
-_FEW_ROWS = 1000
 # A worker inherits its jobs by the fork, together with the states that they read.
 _jobs: list[Callable[[], Any]] = []
 
@@ -34,7 +32,7 @@ def count_processes(n_rows: int, n_models: int) -> int:
     if n_threads == 1 or torch.cuda.is_available():
         return 1
     # With a process a core, the last of five folds would leave one of two cores idle.
-    return min(n_models, n_threads if has_own_count() or n_rows < _FEW_ROWS else 3 * n_threads)
+    return min(n_models, n_threads if has_own_count() else 3 * n_threads)
 
 
 def run_forked(jobs: Sequence[Callable[[], Any]], n_processes: int) -> Generator[Any, None, None]:
