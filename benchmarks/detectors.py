@@ -36,8 +36,7 @@ Line = list[Any]
 
 def predict(predictor: Predictor, rows: Sequence[Thread]) -> tuple[np.ndarray, np.ndarray]:
     """Give the rows' probabilities, and which of them are flagged."""
-    with predictor.require_original("this benchmark").keeping_states():
-        found = list(predictor.predict(split_chunks(rows, THREADS_AT_ONCE)))
+    found = list(predictor.keeping().predict(split_chunks(rows, THREADS_AT_ONCE)))
     probabilities = np.concatenate([chunk.probabilities for chunk in found])
     return probabilities, np.concatenate([chunk.decisions for chunk in found])
 

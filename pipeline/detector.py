@@ -135,8 +135,7 @@ class Detector:
         if sentiment:
             self._predictor.manifest.require_sentiment()
         extras = {"words": words, "sentences": sentences, "sentiment": sentiment}
-        reading = Reading(id_column="", feature_column=self._predictor.manifest.feature_columns)
-        given = list(read_object_rows(posts, reading, "ignored"))
+        given = self._read(posts)
         columns = dict.fromkeys(name for row in given for name in row.fields if name != "id")
         added = list_added_fields(self._predictor.manifest.task, **extras)
         names = rename_columns(list(columns), added)
@@ -186,7 +185,12 @@ class Detector:
 
     def notes(self, posts: Any) -> list[list[str]]:
         """Return each post's notes: empty, language, cut or marked."""
-        return [row["notes"] for row in self.predict_rows(posts)]
+        chunks = split_chunks((row.thread for row in self._read(posts)), THREADS_AT_ONCE)
+        return [list(notes) for chunk in chunks for notes in self._predictor.note(chunk)]
+
+    def _read(self, posts: Any) -> list[Row]:
+        reading = Reading(id_column="", feature_column=self._predictor.manifest.feature_columns)
+        return list(read_object_rows(posts, reading, "ignored"))
 
 
 def _restore_id(row: Row) -> Thread:

@@ -53,9 +53,10 @@ class DetectorClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         predictor = self.detector_._predictor
         reading = Reading(id_column="", feature_column=predictor.manifest.feature_columns)
-        with predictor.require_original("training").keeping_states():
-            chunks = predictor.predict(split_chunks(read_objects(X, reading), THREADS_AT_ONCE))
-            found = np.concatenate([chunk.probabilities for chunk in chunks])
+        # In a search or a cross-validation, the other fits have encoded these posts.
+        stored = predictor.with_torch().keeping()
+        chunks = stored.predict(split_chunks(read_objects(X, reading), THREADS_AT_ONCE))
+        found = np.concatenate([chunk.probabilities for chunk in chunks])
         if (threshold := self.detector_.threshold) is not None:
             found = expit(to_logits(found) - to_logits(np.array(threshold)))
         return found if found.ndim > 1 else np.column_stack([1 - found, found])

@@ -119,7 +119,7 @@ def read_detector(folder: Path) -> Contents:
         reason = f"it is not what format version {version} held ({first_line(error)})"
         raise refuse_damage(folder / MANIFEST, reason) from None
     manifest = Manifest.parse(values, str(folder / MANIFEST))
-    export = _read_export(folder, checksums, manifest) if EXPORT in checksums else None
+    export = read_export(folder, manifest) if EXPORT in checksums else None
     heads = export.record.text_heads if export else manifest.heads
     files = {name: f"{name}.safetensors" for name in heads}
     weights = {name: verify(file, read_inside(folder, file)) for name, file in files.items()}
@@ -134,10 +134,12 @@ def verify_content(export: Export, name: str, content: bytes) -> None:
         raise refuse_damage(export.folder / name, f"it does not match {CHECKSUMS}")
 
 
-def _read_export(folder: Path, checksums: dict[str, Any], manifest: Manifest) -> Export:
+def read_export(folder: Path, manifest: Manifest) -> Export:
+    """Read the record of a detector's ONNX model."""
+    checksums = _parse(folder / CHECKSUMS, read_inside(folder, CHECKSUMS))
     path, content = folder / EXPORT, read_inside(folder, EXPORT)
     _check_format(path, values := _parse(path, content), EXPORT_FORMAT, EXPORT_VERSION)
-    if checksums[EXPORT] != _checksum(EXPORT, content):
+    if checksums.get(EXPORT) != _checksum(EXPORT, content):
         raise refuse_damage(path, f"it does not match {CHECKSUMS}")
     record = ExportRecord.parse(values, str(path))
     views = [state_set.view for state_set in manifest.states.values()]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...features.text.own_words import find_own_words
-from ...features.text.sentences import MAX_LETTERS, Sentence, find_sentences
+from ...features.text.sentences import MAX_LETTERS, find_sentences
 from ...features.threads import Thread
 from ..params import MOST_SENTENCES, MOST_WORDS
 from .manifest import Manifest
@@ -36,16 +36,12 @@ def add_sentences(
 ) -> Predictions:
     """Score the sentences of the long posts, or of all, and apply the detector's rule if any."""
     rule, is_cut = manifest.judging.long_posts, predictions.noted["cut"].copy()
-    sentences = [find_sentences(thread.response) for thread in threads]
+    sentences = list(map(isolate_sentences, threads))
     is_long = [
         bool(rule) and (cut or len(found) > MOST_SENTENCES or _count_words(thread) > MOST_WORDS)
         for thread, found, cut in zip(threads, sentences, is_cut, strict=True)
     ]
-    asked = {
-        row: {(s.start, s.end): _isolate(thread, s, len(sentences[row])) for s in sentences[row]}
-        for row, thread in enumerate(threads)
-        if for_all or is_long[row]
-    }
+    asked = {row: found for row, found in enumerate(sentences) if for_all or is_long[row]}
     answers = _predict_each([s for found in asked.values() for s in found.values()], predict)
     wholes, lifts, table = _sum_unadapted(predictions), np.zeros(len(threads)), []
     literal = None if predictions.literal is None else predictions.literal.copy()
@@ -54,8 +50,7 @@ def add_sentences(
         table += [(row, *span, each.probability) for span, each in predicted.items()]
         if rule and is_long[row] and predicted:
             lifts[row] = rule.lift(wholes[row], np.array([a.unadapted for a in predicted.values()]))
-            is_cut[row] = any("cut" in each.notes for each in predicted.values())
-            is_cut[row] |= len(_read_own(threads[row])) > MAX_LETTERS
+            is_cut[row] = is_still_cut(threads[row], [a.notes for a in predicted.values()])
             if literal is not None:
                 literal[row] = pool_sentences(np.array([a.literal for a in predicted.values()]))
     columns = map(np.array, zip(*table, strict=True))
@@ -76,10 +71,17 @@ def _count_words(thread: Thread) -> int:
     return sum(word[0].isalnum() for word in _read_own(thread)[:MAX_LETTERS].split())
 
 
-def _isolate(thread: Thread, sentence: Sentence, n_sentences: int) -> Thread:
-    """Make a post of a sentence. Only a post's sole sentence keeps the conversation."""
-    context = thread.context if n_sentences == 1 else ()
-    return Thread("", sentence.text, context, features=thread.features)
+def isolate_sentences(thread: Thread) -> dict[tuple[int, int], Thread]:
+    """Make a post of each sentence, by its span. Only a sole sentence keeps the conversation."""
+    found = find_sentences(thread.response)
+    context = thread.context if len(found) == 1 else ()
+    return {(s.start, s.end): Thread("", s.text, context, features=thread.features) for s in found}
+
+
+def is_still_cut(thread: Thread, notes: Sequence[tuple[str, ...]]) -> bool:
+    """Say whether a long post's sentences, which have these notes, leave some of it unread."""
+    read = [each for each in notes if "empty" not in each]
+    return not read or any("cut" in each for each in read) or len(_read_own(thread)) > MAX_LETTERS
 
 
 def _predict_each(

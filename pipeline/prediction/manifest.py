@@ -131,6 +131,20 @@ class Manifest(Settings):
         """Whether a prediction needs more of the layers than the heads' probabilities."""
         return bool(self.adaptation or self.sentiment)
 
+    @property
+    def export_precision(self) -> ExportPrecision:
+        """The precision of its default export, which is the one that it predicts in on a CPU."""
+        return "int8" if "fastest" in map(self.pick_precision, self.states) else "float32"
+
+    def pick_precision(self, name: str) -> str:
+        """Name the precision to ask of an encoder: that of training, where any machine has it."""
+        asked = self.states[name].precision
+        trained = self.precisions.get(name, asked)
+        if trained == "float16" and asked != trained:
+            # A GPU chose it, so only a GPU is held to it.
+            return "auto"
+        return "fastest" if trained == "int8" else trained
+
     def require_sentiment(self) -> SentimentModel:
         """Refuse to give a sentiment without one."""
         if self.sentiment is None:

@@ -1,4 +1,4 @@
-"""Running an export with ONNX Runtime. Nothing here may import torch or use the network."""
+"""Running a detector's ONNX model with ONNX Runtime. Nothing here may import torch or use the network."""
 
 import json
 import os
@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -20,32 +21,44 @@ from ...features.threads import Thread
 from ..heads.inputs import Inputs
 from ..metrics.odds import expit
 from .folder import Contents, read_inside, refuse_damage, verify_content
-from .manifest import MODEL, MODEL_WEIGHTS, TOKENIZER, name_head
+from .manifest import MODEL, MODEL_WEIGHTS, TOKENIZER, Export, name_head
 from .runner import Framed, Outputs, restore_heads
 
 # So that a layer's intermediate results stay in the processor's cache.
 _BATCH_TOKENS = 384
+# One post's operations are too small to be cut finer.
+_MOST_SHARED = 4
 
 
 class OnnxRunner:
-    """The model loads at first use. Each batch takes one core, and batches run side by side."""
+    """Many batches run side by side, a core each. A few posts share the cores in every operation.
 
-    def __init__(self, contents: Contents, device: str) -> None:
-        assert contents.export
-        self.manifest, self.export = contents.manifest, contents.export
-        if device not in ("auto", "cpu"):
-            raise DeadpanError(
-                f'an export runs on the CPU, but the device is "{device}".\n'
-                "Use auto or cpu, or the detector that it was made from."
-            )
-        self.text_heads = restore_heads(contents, self.export.folder, "cpu")
+    A session's threads are fixed, so each way has its own session, made when it is first needed.
+    """
+
+    keeps = False
+
+    def __init__(self, contents: Contents, export: Export) -> None:
+        self.manifest, self.export = contents.manifest, export
+        texts = {name: contents.weights[name] for name in export.record.text_heads}
+        self.text_heads = restore_heads(contents._replace(weights=texts), export.folder, "cpu")
+        self._sessions: dict[int, Any] = {}
+        self._unused: list[bytes] = []
+        self._lock = Lock()
 
     def start(self) -> None:
-        _ = self._loaded
+        with self._lock:
+            if self._sessions or self._unused:
+                return
+            # Hashing the weights takes about as long as the rest, and needs no interpreter lock.
+            with ThreadPoolExecutor(1) as pool:
+                files = pool.map(self._read, (MODEL, MODEL_WEIGHTS))
+                _ = self._framer, _import_runtime()
+                self._unused.extend(files)
 
     def frame(self, threads: Sequence[Thread]) -> Framed:
         return {
-            name: list(self._loaded[0].frame_threads(threads, state_set.view, state_set.turns))
+            name: list(self._framer.frame_threads(threads, state_set.view, state_set.turns))
             for name, state_set in self.manifest.states.items()
         }
 
@@ -64,10 +77,6 @@ class OnnxRunner:
         self, framed: Framed, columns: dict[str, np.ndarray], wanted: list[str]
     ) -> dict[str, np.ndarray]:
         """Return the wanted outputs. `columns` holds further inputs, used if the model has them."""
-        _, session = self._loaded
-        known = {
-            each.name for each in session.get_inputs() + session.get_overridable_initializers()
-        }
         columns = {name: np.asarray(rows, np.float32) for name, rows in columns.items()}
         passages = [passage for rows in framed.values() for (passage,) in rows]
         keys = [
@@ -75,18 +84,24 @@ class OnnxRunner:
             for n, passage in enumerate(passages)
         ]
         distinct = {key: index for index, key in enumerate(keys)}
+        n_cores = count_threads()
+        n_shared = min(n_cores, _MOST_SHARED)
+        n_each, n_lanes = (n_shared, 1) if len(distinct) < 2 * n_shared else (1, n_cores)
+        session = self._find_session(n_each)
+        known = {
+            each.name for each in session.get_inputs() + session.get_overridable_initializers()
+        }
 
         def run(batch: list[int]) -> list[np.ndarray]:
             inputs = pad_passages([passages[index] for index in batch])
             inputs |= {name: rows[batch] for name, rows in columns.items()}
             return session.run(wanted, {name: inputs[name] for name in inputs.keys() & known})
 
-        n_threads = count_threads()
         n_tokens = sum(len(passages[index]) for index in distinct.values())
-        batches = plan_batches(
-            passages, distinct.values(), min(_BATCH_TOKENS, n_tokens // n_threads)
-        )
-        with self._reading(MODEL), ThreadPoolExecutor(n_threads) as pool:
+        # Equal shares of a small job leave one lane working alone for too long.
+        budget = _BATCH_TOKENS if n_lanes == 1 else min(_BATCH_TOKENS, n_tokens // n_lanes // 2)
+        batches = plan_batches(passages, distinct.values(), budget)
+        with self._reading(MODEL), ThreadPoolExecutor(n_lanes) as pool:
             parts = list(pool.map(run, batches))
         places = {keys[index]: n for n, index in enumerate(np.concatenate(batches))}
         order = [places[key] for key in keys]
@@ -95,23 +110,26 @@ class OnnxRunner:
             raise refuse_damage(self.export.folder / MODEL, "it gave NaN or infinity")
         return dict(zip(wanted, joined, strict=True))
 
-    @cached_property
-    def _loaded(self) -> tuple[Framer, Any]:
-        # The runtime would map a file, and so follow a change to it. It gets the checked bytes.
-        weights = read_inside(self.export.folder, MODEL_WEIGHTS)
-        # Hashing the weights takes about as long as the rest, and needs no interpreter lock.
-        with ThreadPoolExecutor(1) as pool:
-            verified = pool.submit(verify_content, self.export, MODEL_WEIGHTS, weights)
-            try:
-                return self._load_framer(), self._load_session(weights)
-            finally:
-                verified.result()
+    def _find_session(self, n_threads: int) -> Any:
+        self.start()
+        with self._lock:
+            if n_threads not in self._sessions:
+                try:
+                    files = self._unused or [self._read(MODEL), self._read(MODEL_WEIGHTS)]
+                except DeadpanError:
+                    # The files have changed since. The first session gives the same numbers.
+                    (self._sessions[n_threads], *_) = self._sessions.values()
+                else:
+                    self._sessions[n_threads] = self._load_session(n_threads, *files)
+                    self._unused.clear()
+            return self._sessions[n_threads]
 
     def _read(self, name: str) -> bytes:
         verify_content(self.export, name, content := read_inside(self.export.folder, name))
         return content
 
-    def _load_framer(self) -> Framer:
+    @cached_property
+    def _framer(self) -> Framer:
         framing, (state_set,) = self.export.record.framing, self.manifest.states.values()
         content = self._read(TOKENIZER)
         with self._reading(TOKENIZER):
@@ -123,15 +141,15 @@ class OnnxRunner:
         tokenizer = PlainTokenizer(core, framing.separator, framing.mask)
         return Framer(tokenizer, framing.window, state_set.prompt, uses_types=framing.uses_types)
 
-    def _load_session(self, weights: bytes) -> Any:
-        # Recent releases report their use over the network, unless told not to.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-
+    def _load_session(self, n_threads: int, model: bytes, weights: bytes) -> Any:
+        onnxruntime = _import_runtime()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 4
+        options.intra_op_num_threads, options.log_severity_level = n_threads, 4
+        # Threads that spin gain nothing, and take their cores from other programs.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # It would keep a plan of its memory for every shape of batch that it ever met.
         options.enable_mem_pattern = False
+        # The runtime would map a file, and so follow a change to it. It gets the checked bytes.
         options.add_external_initializers_from_files_in_memory(
             [MODEL_WEIGHTS], [weights], [len(weights)]
         )
@@ -139,7 +157,6 @@ class OnnxRunner:
         options.add_session_config_entry(
             "session.model_external_initializers_file_folder_path", str(self.export.folder)
         )
-        model = self._read(MODEL)
         with self._reading(MODEL):
             return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
@@ -155,6 +172,14 @@ class OnnxRunner:
                 f"{self.export.folder / name} could not be used: {first_line(error)}\n"
                 "Install the export's requirements.txt, or export the detector again."
             ) from None
+
+
+def _import_runtime() -> Any:
+    # Recent releases report their use over the network, unless told not to.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    return onnxruntime
 
 
 def pad_passages(passages: Sequence[Passage]) -> dict[str, np.ndarray]:

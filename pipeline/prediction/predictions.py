@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
@@ -52,6 +52,12 @@ def _is_empty(post: str, cleaned: str) -> bool:
 def _is_foreign(post: str, languages: Collection[str] | None) -> bool:
     own = find_own_words(post).plain.text
     return bool(languages) and identify_language(own) not in (None, *languages)
+
+
+def list_notes(noted: Mapping[str, np.ndarray], n_posts: int) -> list[tuple[str, ...]]:
+    """Give each post the notes that mark it."""
+    names = [name for name in MEANINGS if name in noted]
+    return [tuple(name for name in names if noted[name][row]) for row in range(n_posts)]
 
 
 def warn_of_notes(counts: Counter[str], n_posts: int) -> None:
@@ -110,9 +116,7 @@ class Predictions:
     @property
     def notes(self) -> list[tuple[str, ...]]:
         """Give each thread's notes."""
-        names = [name for name in MEANINGS if name in self.noted]
-        rows = range(len(self.probabilities))
-        return [tuple(name for name in names if self.noted[name][row]) for row in rows]
+        return list_notes(self.noted, len(self.logits))
 
     @property
     def is_usable(self) -> np.ndarray:

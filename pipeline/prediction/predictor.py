@@ -2,23 +2,29 @@
 
 import math
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import suppress
+from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ...features.chunks import map_ahead
 from ...features.encoding.state_set import StateSet
-from ...features.errors import DeadpanError
+from ...features.errors import DeadpanError, log
 from ...features.states.arrays import StatesSource
 from ...features.text.cleaning import clean_both, clean_threads
 from ...features.text.handcrafted import compute_features, compute_own_features
 from ...features.threads import Thread
 from ..heads.stacker import join_columns
+from .exportable import NotExportableError
 from .folder import Contents, find_detector, read_detector
-from .long_posts import add_sentences
-from .predictions import Predictions, note_texts
+from .long_posts import add_sentences, is_still_cut, isolate_sentences
+from .model_cache import find_model, open_model
+from .onnx_runner import OnnxRunner
+from .predictions import Predictions, list_notes, note_texts
 from .runner import Framed, Outputs, Runner
 
 if TYPE_CHECKING:
@@ -63,7 +69,7 @@ class Predictor:
         if threshold is not None:
             self.manifest = self.manifest.move_threshold(threshold)
         self.contents = contents._replace(manifest=self.manifest)
-        self.device = device
+        self._folder, self.device = folder, device
         self._pace: Pace | None = None
         if unknown := encoders.keys() - self.manifest.states.keys():
             raise DeadpanError(
@@ -72,17 +78,66 @@ class Predictor:
             )
         if contents.export and encoders:
             raise DeadpanError("an export holds its own encoder. Name no other.")
-        self.runner = _make_runner(self.contents, folder, device)
+        if contents.export and device not in ("auto", "cpu"):
+            raise DeadpanError(
+                f'an export runs on the CPU, but the device is "{device}".\n'
+                "Use auto or cpu, or the detector that it was made from."
+            )
+        self._model = None if contents.export else find_model(self.contents, device)
+        if not (contents.export or (self._model and self._model.exists())):
+            # Damaged heads are refused at once. Those of a model were read when it was built.
+            _ = self.original
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Loaded models hold memory that can't be copied, and a copy may run on other hardware.
         return Predictor, (self.contents, self.device, {})
 
+    @cached_property
+    def original(self) -> "TorchRunner":
+        """What runs the detector with torch, which an export's environment lacks."""
+        from .torch_runner import TorchRunner
+
+        return TorchRunner(self.contents, self._folder, self.device)
+
+    @cached_property
+    def runner(self) -> Runner:
+        """What runs the layers: ONNX Runtime where it can, and otherwise torch."""
+        if export := self.contents.export:
+            return OnnxRunner(self.contents, export)
+        if self._model:
+            with suppress(NotExportableError):
+                runner = open_model(self.contents, self._model)
+                self._warn_of_precision(*self.manifest.states, runner.export.record.precision)
+                return runner
+        for name, state_set in self.resolve_states().items():
+            self._warn_of_precision(name, state_set.precision)
+        return self.original
+
+    def _warn_of_precision(self, name: str, used: str) -> None:
+        if (trained := self.manifest.precisions.get(name, used)) != used:
+            log.warning(
+                f'"{name}" was trained in {trained}, but runs in {used} on this machine, '
+                "so probabilities may differ slightly."
+            )
+
     def with_pace(self, pace: Pace) -> "Predictor":
         """Share what is loaded with a predictor that cleans and encodes only as `pace` yields."""
-        paced = object.__new__(Predictor)
-        vars(paced).update(vars(self), _pace=pace)
-        return paced
+        return self._share(runner=self.runner, _pace=pace)
+
+    def with_torch(self) -> "Predictor":
+        """Share the detector with a predictor that runs it as in training, and builds no model."""
+        return self._share(runner=self.original)
+
+    def keeping(self) -> "Predictor":
+        """Share what is loaded with a predictor that caches its work, for posts that come again."""
+        self.runner.start()
+        (runner := copy(self.runner)).keeps = True
+        return self._share(runner=runner)
+
+    def _share(self, **changes: Any) -> "Predictor":
+        twin = object.__new__(Predictor)
+        vars(twin).update(vars(self), **changes)
+        return twin
 
     def predict(
         self,
@@ -107,6 +162,19 @@ class Predictor:
                     for_all=with_sentences,
                 )
             yield self.obey_marks(predictions) if obeys_marks else predictions
+
+    def note(self, threads: Sequence[Thread]) -> list[tuple[str, ...]]:
+        """Give raw threads' notes. Only a doubtful mark needs the encoder, to be believed or not."""
+        noted, judging = self._prepare(threads).noted, self.manifest.judging
+        if judging.long_posts:
+            for row in np.flatnonzero(noted["cut"]):
+                if sentences := list(isolate_sentences(threads[row]).values()):
+                    each = list_notes(self._prepare(sentences).noted, len(sentences))
+                    noted["cut"][row] = is_still_cut(threads[row], each)
+        if judging.obey_marks and len(rows := np.flatnonzero(noted["maybe_marked"])):
+            (judged,) = self.predict([[threads[row] for row in rows]], obeys_marks=True)
+            noted["marked"][rows] = judged.noted["marked"]
+        return list_notes(noted, len(threads))
 
     def obey_marks(self, predictions: Predictions) -> Predictions:
         """Count authors' own marks, if this detector does. A score must never rest on this."""
@@ -151,7 +219,7 @@ class Predictor:
         with_vectors: bool = False,
     ) -> Predictions:
         """Predict for the rows at `places` in the states, given their features and responses."""
-        outputs = self.require_original("judging stored states").run_heads(
+        outputs = self.original.run_heads(
             states,
             self.manifest.pick_features(features),
             responses,
@@ -172,18 +240,17 @@ class Predictor:
         return Predictions(contributions, threshold, heads, vectors, task=task, literal=literal)
 
     def resolve_states(self) -> dict[str, StateSet]:
-        """Give each state set as it is computed on this machine."""
-        engines = self.require_original("showing states").engines
-        return {name: engine.state_set for name, engine in engines.items()}
+        """Give each state set as torch computes it on this machine."""
+        self.refuse_export("showing states")
+        return {name: engine.state_set for name, engine in self.original.engines.items()}
 
-    def require_original(self, purpose: str) -> "TorchRunner":
+    def refuse_export(self, purpose: str) -> None:
         """Refuse an export, which can only predict."""
         if export := self.contents.export:
             raise DeadpanError(
                 f"{export.folder} is an export, but {purpose} needs the detector that it was made "
                 "from. Name that one."
             )
-        return cast("TorchRunner", self.runner)
 
     def clean(self, threads: Sequence[Thread]) -> tuple[list[Thread], np.ndarray]:
         """Give raw threads as the encoders read them, and their features."""
@@ -216,14 +283,3 @@ class Predictor:
         if not (self.manifest.task.is_sarcasm or self.manifest.judging.obey_marks):
             del noted["marked"]
         return _Prepared(features, responses, framed, noted | {"cut": np.any(cuts, axis=0)})
-
-
-def _make_runner(contents: Contents, folder: Path, device: str) -> Runner:
-    # An export's environment has no torch, and the original needn't wait for ONNX Runtime.
-    if contents.export:
-        from .onnx_runner import OnnxRunner
-
-        return OnnxRunner(contents, device)
-    from .torch_runner import TorchRunner
-
-    return TorchRunner(contents, folder, device)

@@ -28,6 +28,9 @@ class Outputs(NamedTuple):
 class Runner(Protocol):
     """Takes cleaned threads to the heads' probabilities."""
 
+    keeps: bool
+    """Whether its work goes by way of the cache, for posts that will be judged again."""
+
     def start(self) -> None:
         """Import and load what `frame` needs."""
 

@@ -1,7 +1,6 @@
 """Running a detector's encoders and heads with torch, through the same code as in training."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -9,7 +8,6 @@ import numpy as np
 
 from ...features.encoding.engine import Engine
 from ...features.encoding.state_set import Compute, StateSet
-from ...features.errors import log
 from ...features.states.arrays import StatesSource
 from ...features.states.live import encode_rows, fetch_rows
 from ...features.states.store import Store
@@ -22,10 +20,11 @@ from .runner import Framed, Outputs, restore_heads
 class TorchRunner:
     """The heads load at once, and the encoders at first use."""
 
+    keeps = False
+
     def __init__(self, contents: Contents, folder: Path, device: str) -> None:
         self.manifest, self.device = contents.manifest, device
         self.heads = restore_heads(contents, folder, device)
-        self._stores: dict[str, Store] = {}
 
     def start(self) -> None:
         _ = self.engines
@@ -38,22 +37,10 @@ class TorchRunner:
     ) -> Outputs:
         states = {}
         for name, rows in framed.items():
-            engine, store = self.engines[name], self._stores.get(name)
+            engine, store = self.engines[name], self.keeps and self._stores[name]
             states[name] = fetch_rows(engine, rows, store) if store else encode_rows(engine, rows)
         places = np.arange(len(responses))
         return self.run_heads(states, features, responses, places, with_vectors=with_vectors)
-
-    @contextmanager
-    def keeping_states(self) -> Iterator[None]:
-        """Go by way of the store within the block, for posts that will be judged again."""
-        self._stores = {
-            name: Store(engine.state_set, engine.entries, engine.code_version)
-            for name, engine in self.engines.items()
-        }
-        try:
-            yield
-        finally:
-            self._stores = {}
 
     def run_heads(
         self,
@@ -80,22 +67,17 @@ class TorchRunner:
         """Each state set's encoder."""
         return {name: self._start_engine(name) for name in self.manifest.states}
 
+    @cached_property
+    def _stores(self) -> dict[str, Store]:
+        return {
+            name: Store(engine.state_set, engine.entries, engine.code_version)
+            for name, engine in self.engines.items()
+        }
+
     def _start_engine(self, name: str) -> Engine:
-        """Compute as in training where this machine can, and say so where it can't."""
-        state_set, trained = self.manifest.states[name], self.manifest.precisions.get(name)
-        precision = trained or state_set.precision
-        if trained == "int8":
-            precision = "fastest"
-        elif trained == "float16" and state_set.precision != trained:
-            # A GPU chose it, so only a GPU is held to it.
-            precision = "auto"
-        state_set = state_set.model_copy(update={"precision": precision})
+        precision = self.manifest.pick_precision(name)
+        state_set = self.manifest.states[name].model_copy(update={"precision": precision})
         engine = Engine(state_set, Compute(device=self.device), any_int8=True)
-        if trained not in (None, used := engine.state_set.precision):
-            log.warning(
-                f'"{name}" was trained in {trained}, but runs in {used} on this {engine.device}, '
-                "so probabilities may differ slightly."
-            )
         _ = engine.framer
         return engine
 

@@ -40,7 +40,7 @@ def adapt_detector(
 
     The new detector's `scores` hold the old one's as `before`.
     """
-    predictor.require_original("adapting")
+    predictor.refuse_export("adapting")
     predictor = _choose_start(predictor, threads)
     old, left_out = predictor.manifest, {}
     threads = _leave_out_known(old, threads, left_out)

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from ...features.errors import DeadpanError
 from ...features.states.store import list_entries, remove_leftovers, training_folder, verify
 from ...features.storage import cache_folder, format_size, remove
+from ...pipeline.prediction.model_cache import models_folder
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -14,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--older-than", type=float, metavar="DAYS", help="only states unused as long"
     )
-    parser.add_argument("--all", action="store_true", help="prune every state")
+    parser.add_argument("--all", action="store_true", help="prune every state and model")
 
 
 def run(args: Namespace) -> None:
@@ -36,7 +37,9 @@ def run(args: Namespace) -> None:
                 f"{about['encoder']}  {about['revision'][:15]}  {about['precision']}  "
                 f"used {entry.idle_days:.0f} days ago"
             )
-        print(f"{format_size(n_bytes):>9}  in {cache_folder()}")
+        if n_models := sum(path.stat().st_size for path in models_folder().rglob("*")):
+            print(f"{format_size(n_models):>9}  of the models that detectors predict with")
+        print(f"{format_size(n_bytes + n_models):>9}  in {cache_folder()}")
     elif args.action == "verify":
         n_damaged, n_shards = sum(map(verify, entries)), sum(len(e.shards) for e in entries)
         if n_damaged:
@@ -50,6 +53,7 @@ def run(args: Namespace) -> None:
             remove(entry.folder)
         if args.all:
             remove(training_folder())
+            remove(models_folder())
         print(f"Removed {format_size(n_bytes)} of states.")
     else:
         print(

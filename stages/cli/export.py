@@ -15,8 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--precision",
         choices=("float32", "int8"),
-        default="float32",
-        help="float32, the default, is exact; int8 is smaller and quicker",
+        help="default: what the detector itself runs in; int8 is smaller and quicker",
     )
     add_detector_flags(parser)
 
@@ -27,10 +26,12 @@ def run(args: Namespace) -> None:
 
     # Resolved, so that a link goes on pointing at the export.
     folder = args.folder.resolve()
-    n_posts, difference = export_detector(load_predictor(args), folder, args.precision)
+    predictor = load_predictor(args)
+    precision = args.precision or predictor.manifest.export_precision
+    n_posts, difference = export_detector(predictor, folder, precision)
     size = format_size(sum(path.stat().st_size for path in folder.iterdir()))
     log.info(
-        f"Wrote {size} in {args.precision}. On {n_posts} sample posts, its probabilities differ "
+        f"Wrote {size} in {precision}. On {n_posts} sample posts, its probabilities differ "
         f"from the original's in float32 by {difference.mean:.2g} on average and "
         f"{difference.largest:.2g} at most."
     )

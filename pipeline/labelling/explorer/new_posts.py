@@ -39,7 +39,7 @@ def predict_posts(
         for name, state_set in state_sets.items():
             extract(corpus, state_set, Compute(device=predictor.device), scratch / f"{name}.h5")
             states[name] = stack.enter_context(open_states(scratch / f"{name}.h5"))
-        unmarked = _predict_from_store(predictor, raw)
+        unmarked = _predict_once(predictor, raw)
         chunks = [predictor.obey_marks(predictions) for predictions in unmarked]
         notes = [list(notes) for predictions in chunks for notes in predictions.notes]
         for row in np.flatnonzero(find_learned(predictor.manifest, raw)):
@@ -72,11 +72,11 @@ def predict_posts(
         )
 
 
-def _predict_from_store(predictor: Predictor, raw: Sequence[Thread]) -> list[Predictions]:
+def _predict_once(predictor: Predictor, raw: Sequence[Thread]) -> list[Predictions]:
     """The next round of labelling then encodes no post and no sentence again."""
-    chunks, runner = [], predictor.require_original("showing states")
-    with runner.keeping_states(), show_progress("explore", len(raw), "posts") as bar:
-        for predictions in predictor.predict(split_chunks(raw, THREADS_AT_ONCE)):
+    chunks, keeping = [], predictor.keeping()
+    with show_progress("explore", len(raw), "posts") as bar:
+        for predictions in keeping.predict(split_chunks(raw, THREADS_AT_ONCE)):
             chunks.append(predictions)
             bar.update(len(predictions.probabilities))
     return chunks

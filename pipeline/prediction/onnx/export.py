@@ -10,27 +10,23 @@ import numpy as np
 import tokenizers
 
 from ....features.corpora.sources.bundled import read_sample
-from ....features.encoding.engine import Engine
-from ....features.encoding.pretrained import can_pack
 from ....features.errors import DeadpanError
 from ....features.storage import publish
 from ....features.threads import Thread
 from ...metrics.odds import expit, settle, to_logits
-from ..folder import CARD, Contents, add_checksums, check_replaceable, write_detector
+from ..exportable import TEXT_KINDS, check_exportable
+from ..folder import CARD, Contents, check_replaceable, write_detector
 from ..manifest import (
     EXPORT,
     REQUIREMENTS,
     TOKENIZER,
     ExportPrecision,
-    ExportRecord,
     Manifest,
     name_head,
 )
 from ..onnx_runner import OnnxRunner
 from ..predictor import Predictor
-from .head_networks import TEXT_KINDS, check_heads
-from .model import write_model
-from .token_ids import describe_tokenizer, find_template
+from .model import write_runnable
 
 _N_ORDINARY = 20
 _AWKWARD = (
@@ -191,65 +187,29 @@ def check_folder(folder: Path) -> None:
         )
 
 
-def check_exportable(manifest: Manifest) -> None:
-    """Refuse what an export can't carry, before anything is loaded."""
-    check_heads(manifest.heads)
-    if len(manifest.states) > 1:
-        raise DeadpanError(
-            "an export carries one encoder, but the detector has the state sets "
-            f"{', '.join(manifest.states)}.\nTrain with one of them."
-        )
-    for name, state_set in manifest.states.items():
-        if state_set.view not in ("joint", "response"):
-            raise DeadpanError(
-                f'an export can\'t carry the {state_set.view} view of "{name}".\n'
-                "Train with the joint or the response view."
-            )
-
-
 def export_detector(
     predictor: Predictor, folder: Path, precision: ExportPrecision
 ) -> tuple[int, Difference]:
     """Write an export if it passes its check, and return what `check_export` found."""
-    predictor.require_original("exporting")
-    check_exportable(predictor.manifest)
+    predictor.refuse_export("exporting")
+    check_exportable(manifest := predictor.manifest)
     check_folder(folder)
-    original = load_in_float32(predictor.contents)
-    runner = original.require_original("exporting")
-    (engine,) = runner.engines.values()
-    _check_encoder(engine)
-    template = find_template(engine)
-    tokenizer, framing = describe_tokenizer(engine, template)
-    manifest, weights = predictor.manifest, predictor.contents.weights
+    weights = predictor.contents.weights
     texts = {n: weights[n] for n, head in manifest.heads.items() if head["kind"] in TEXT_KINDS}
-    record = ExportRecord(precision=precision, framing=framing, text_heads=tuple(texts))
     contents = Contents(manifest, texts, "")
     with publish(folder) as scratch:
         write_detector(scratch, contents)
-        write_model(scratch, runner, template, precision)
-        (scratch / TOKENIZER).write_bytes(tokenizer.encode())
-        (scratch / EXPORT).write_bytes(record.model_dump_json(indent=2).encode() + b"\n")
-        add_checksums(scratch)
+        write_runnable(scratch, predictor.contents, precision)
         (scratch / REQUIREMENTS).write_bytes(list_requirements(contents).encode())
-        n_posts, difference = check_export(scratch, original)
+        n_posts, difference = check_export(scratch, load_in_float32(predictor.contents))
         card = _CARD.format(precision=precision, n_posts=n_posts, **difference._asdict())
         (scratch / CARD).write_bytes((card + predictor.contents.card).encode())
     return n_posts, difference
 
 
 def load_in_float32(contents: Contents) -> Predictor:
-    """Load a detector to run in float32 on the CPU, which is what an export is held to."""
+    """Load a detector to run with torch in float32, which is what an export is held to."""
     states = contents.manifest.states
     states = {name: s.model_copy(update={"precision": "float32"}) for name, s in states.items()}
     manifest = contents.manifest.model_copy(update={"states": states, "precisions": {}})
-    return Predictor(contents._replace(manifest=manifest), "cpu", {})
-
-
-def _check_encoder(engine: Engine) -> None:
-    config = engine.config
-    if not (can_pack(config) and config.hidden_act in ("gelu", "gelu_new")):
-        raise DeadpanError(
-            "an export carries BERT, RoBERTa and ALBERT with their usual layers, but "
-            f'"{engine.state_set.encoder}" is another {config.model_type} model.\n'
-            "Train with one of those."
-        )
+    return Predictor(contents._replace(manifest=manifest), "cpu", {}).with_torch()

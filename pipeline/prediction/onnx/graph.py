@@ -9,13 +9,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-FLOAT, FLOAT16, INT64, UINT8, BOOL = (
-    TensorProto.FLOAT,
-    TensorProto.FLOAT16,
-    TensorProto.INT64,
-    TensorProto.UINT8,
-    TensorProto.BOOL,
-)
+FLOAT, FLOAT16 = TensorProto.FLOAT, TensorProto.FLOAT16
+INT64, BOOL = TensorProto.INT64, TensorProto.BOOL
 _OPSET, _IR_VERSION = 20, 9
 _LARGE_BYTES, _ALIGNMENT = 1024, 64
 

@@ -3,20 +3,16 @@
 They lie here, and not with the heads, so that a change to exporting retrains nothing.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ....features.encoding.state_set import StateSet
-from ....features.errors import DeadpanError
 from .encoder_layers import write_linear
 from .graph import FLOAT, FLOAT16, Graph
 from .token_ids import Packed
-
-TEXT_KINDS = ("ngrams",)
-"""These need NumPy alone, so they run as they are, beside the model."""
 
 
 class GraphStates:
@@ -81,22 +77,6 @@ class ModelInputs(NamedTuple):
     """(posts, features), if the model reads them."""
     tuned: str | None
     """The (tokens, width) that its own layers gave, if it has any."""
-
-
-def check_heads(heads: Mapping[str, Mapping[str, Any]]) -> None:
-    """Refuse, by name, the heads that an export can't carry."""
-    refused = []
-    for name, head in heads.items():
-        if head.get("kind") not in (*_WRITERS, *TEXT_KINDS):
-            refused.append(f'"{name}" ({head.get("kind")})')
-        elif head["kind"] == "tuned" and (pooling := head.get("pooling", "mean")) not in _POOLINGS:
-            refused.append(f'"{name}" (tuned, with {pooling} pooling)')
-    if refused:
-        raise DeadpanError(
-            f"an export can't carry the head(s) {', '.join(refused)}.\nTrain without them. It "
-            f"carries {', '.join(sorted([*_WRITERS, *TEXT_KINDS]))}, and the poolings "
-            f"{', '.join(_POOLINGS)}."
-        )
 
 
 def write_head(g: Graph, model: Any, reading: ModelInputs) -> str:

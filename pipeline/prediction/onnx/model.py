@@ -7,32 +7,59 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
 
+from ....features.corpora.sources.bundled import read_sample
 from ....features.encoding.engine import Engine
-from ....features.encoding.forward.block import PRODUCTS, Block
-from ....features.encoding.forward.int8 import measure_inputs
+from ....features.encoding.forward.block import Block
 from ....features.encoding.forward.packed import PackedPass
 from ....features.encoding.forward.weights import Weights
+from ....features.encoding.pretrained import can_pack
 from ...heads.stacker import TIE
 from ...metrics.odds import to_logits
-from ..manifest import MODEL, MODEL_WEIGHTS, ExportPrecision, Manifest, name_head
+from ..exportable import TEXT_KINDS, NotExportableError
+from ..folder import Contents, add_checksums
+from ..manifest import (
+    EXPORT,
+    MODEL,
+    MODEL_WEIGHTS,
+    TOKENIZER,
+    ExportPrecision,
+    ExportRecord,
+    Manifest,
+    name_head,
+)
 from ..torch_runner import TorchRunner
 from .encoder_layers import LayerWriter
 from .graph import FLOAT, Graph
-from .head_networks import TEXT_KINDS, GraphStates, ModelInputs, write_head
-from .token_ids import Template, write_inputs
+from .head_networks import GraphStates, ModelInputs, write_head
+from .int8_products import Moments, measure_moments
+from .token_ids import Template, describe_tokenizer, find_template, write_inputs
+
+_N_SAMPLES = 24
 
 
 @torch.no_grad()
-def write_model(
-    folder: Path, runner: TorchRunner, template: Template, precision: ExportPrecision
-) -> None:
-    """Write the model and its weights."""
+def write_runnable(folder: Path, contents: Contents, precision: ExportPrecision) -> None:
+    """Write what `OnnxRunner` reads: the model, its tokenizer, their record and the checksums."""
+    runner = TorchRunner(contents, folder, "cpu")
+    (engine,) = runner.engines.values()
+    if not (can_pack(engine.config) and engine.config.hidden_act in ("gelu", "gelu_new")):
+        raise NotExportableError(
+            "an export carries BERT, RoBERTa and ALBERT with their usual layers, but "
+            f'"{engine.state_set.encoder}" is another {engine.config.model_type} model.\n'
+            "Train with one of those."
+        )
+    template = find_template(engine)
+    tokenizer, framing = describe_tokenizer(engine, template)
+    texts = tuple(name for name, head in runner.heads.items() if head.options.kind in TEXT_KINDS)
+    record = ExportRecord(precision=precision, framing=framing, text_heads=texts)
     with (folder / MODEL_WEIGHTS).open("wb") as file:
         graph = Graph(file)
         _ModelWriter(graph, runner, template, precision).write()
     (folder / MODEL).write_bytes(graph.dump())
+    (folder / TOKENIZER).write_bytes(tokenizer.encode())
+    (folder / EXPORT).write_bytes(record.model_dump_json(indent=2).encode() + b"\n")
+    add_checksums(folder)
 
 
 class _ModelWriter:
@@ -116,30 +143,26 @@ class _ModelWriter:
         bases = self.weights.read_blocks(range(first, first + depth))
         changes = model.network.changes
         blocks = [_fold(change, base) for change, base in zip(changes, bases, strict=True)]
-        magnitudes = self._measure(self.frozen.blocks[:first] + blocks)
-        if self.in_int8 and model.options.predicts_in_int8:
-            # The outliers that the original keeps.
-            pairs = [
-                (c[n], getattr(b, n))
-                for c, b in zip(changes, blocks, strict=True)
-                for n in PRODUCTS
-            ]
-            magnitudes |= {linear: change.magnitudes for change, linear in pairs}
-        writer, tokens = self._make_writer(magnitudes), states.tokens(first)
+        # A detector that runs in int8 has its own say. Any other was asked to be all in int8.
+        is_own = self.runner.manifest.export_precision == "int8"
+        is_exact = is_own and not model.options.predicts_in_int8
+        moments = {} if is_exact else self._measure(self.frozen.blocks[:first] + blocks)
+        writer, tokens = self._make_writer(moments), states.tokens(first)
         for block in blocks:
             tokens = writer.run(block, tokens)
         return tokens
 
-    def _measure(self, blocks: list[Block]) -> dict[nn.Module, Tensor]:
-        """Find what names each product's outliers. In float32 none are needed."""
+    def _measure(self, blocks: list[Block]) -> dict[Any, Moments]:
+        """Find what rounding needs to know of each product's inputs. In float32 that is nothing."""
         if not self.in_int8:
             return {}
         forward = copy(self.frozen)
         forward.blocks = blocks
-        return measure_inputs(forward, self.engine.framer.tokenizer)
+        rows = self.engine.frame(read_sample().train[:_N_SAMPLES])
+        return measure_moments(forward, [passage for (passage,) in rows])
 
-    def _make_writer(self, magnitudes: dict[nn.Module, Tensor]) -> LayerWriter:
-        return LayerWriter(self.graph, self.packed.lengths, self.frozen.n_heads, magnitudes)
+    def _make_writer(self, moments: dict[Any, Moments]) -> LayerWriter:
+        return LayerWriter(self.graph, self.packed.lengths, self.frozen.n_heads, moments)
 
 
 def _fold(change: Any, base: Block) -> Block:

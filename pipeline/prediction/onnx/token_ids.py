@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....features.encoding.engine import Engine
-from ....features.errors import DeadpanError
 from ....features.threads import Thread
+from ..exportable import NotExportableError
 from ..manifest import Framing
 from .graph import BOOL, INT64, Graph
 
@@ -37,7 +37,7 @@ def find_template(engine: Engine) -> Template:
     kinds = [k for k, special in zip(*example[1:], strict=True) if not special]
     types = (kinds[0], kinds[-1]) if engine.framer.uses_types else (0, 0)
     if has_context and n_middle == n_start:
-        raise DeadpanError(
+        raise NotExportableError(
             f'the tokenizer of "{engine.state_set.encoder}" puts no separator after the context, '
             "which an export needs.\nTrain with the response view."
         )
@@ -51,7 +51,7 @@ def describe_tokenizer(engine: Engine, template: Template) -> tuple[str, Framing
     """Return a tokenizer.json whose plain `encode` frames a post, and what deadpan frames by."""
     framer, tokenizer = engine.framer, engine.framer.tokenizer
     if not (content := tokenizer.dump()):
-        raise DeadpanError(
+        raise NotExportableError(
             f'the tokenizer of "{engine.state_set.encoder}" can\'t be written as a tokenizer.json, '
             "which an export needs.\nTrain with another encoder."
         )
