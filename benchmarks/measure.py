@@ -1,4 +1,4 @@
-"""What the benchmarks share: timing a process, and naming the hardware."""
+"""What the benchmarks share: timing a process or a function, and naming the hardware."""
 
 import os
 import platform
@@ -6,9 +6,11 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
+from typing import Any
 
 # The tests' tiny encoders and made-up threads serve here too.
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -48,6 +50,20 @@ def measure(command: Sequence[str | Path], folder: Path, status: int = 0) -> Cos
     if found != status:
         raise SystemExit(f"{command} ended with {found}:\n{done.stderr}")
     return Cost(seconds, peak * MAXRSS_TO_MB, done.stderr)
+
+
+def time_posts(work: Callable[[list[str]], Any], posts: list[str], seconds: float = 15) -> float:
+    """Give the median posts a second of up to three warm runs. Slow work gets the first posts."""
+
+    def run(n_posts: int) -> float:
+        began = time.perf_counter()
+        work(posts[:n_posts])
+        return n_posts / (time.perf_counter() - began)
+
+    n_trial = max(len(posts) // 20, 2)
+    speed = max(run(n_trial), run(n_trial))
+    n_posts = max(min(len(posts), int(speed * seconds)), n_trial)
+    return median(run(n_posts) for _ in range(3 if n_posts < speed * seconds / 2 else 1))
 
 
 def default_environment() -> dict[str, str]:

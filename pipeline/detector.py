@@ -186,7 +186,9 @@ class Detector:
     def notes(self, posts: Any) -> list[list[str]]:
         """Return each post's notes: empty, language, cut or marked."""
         chunks = split_chunks((row.thread for row in self._read(posts)), THREADS_AT_ONCE)
-        return [list(notes) for chunk in chunks for notes in self._predictor.note(chunk)]
+        found = [list(notes) for chunk in chunks for notes in self._predictor.note(chunk)]
+        warn_of_notes(Counter(note for notes in found for note in notes), len(found))
+        return found
 
     def _read(self, posts: Any) -> list[Row]:
         reading = Reading(id_column="", feature_column=self._predictor.manifest.feature_columns)

@@ -13,10 +13,15 @@ import numpy as np
 import pytest
 
 from deadpan.features.corpora.catalogue import CORPORA
+from deadpan.features.threads import Thread
 from deadpan.pipeline import Detector
 from deadpan.pipeline.metrics.measures import find_slices
+from deadpan.pipeline.prediction.onnx.export import load_in_float32
+from deadpan.pipeline.prediction.predictor import Predictor
 from deadpan.pipeline.shipped import SHIPPED
 from helpers import find_blocks, list_commands, make_threads, succeed, write_posts
+
+pytestmark = pytest.mark.usefixtures("shared_models")
 
 POSTS = [
     {"text": "What a great start to the day", "context": ["I got the promotion!"]},
@@ -36,8 +41,14 @@ PINNED = {
     "large-2": ("27b257af6acd4177", [0.5608, 0.9906, 0.0002, 0.9995]),
     "large-1": ("541aab0331f6ab8a", [0.2305, 0.9668, 0.0373, 0.9917]),
 }
-# Processors round int8 differently, and others use float32.
+# Processors and releases round int8 differently, and a GPU doesn't use it.
 TOLERANCE = {"small-1": 2e-3, "small-2": 0.06, "small-3": 0.08, "large-1": 0.08, "large-2": 0.15}
+
+
+@pytest.fixture
+def shared_models(tmp_path_factory, monkeypatch, _own_cache):
+    """Build each detector's model once for all these tests."""
+    monkeypatch.setenv("DEADPAN_CACHE", str(tmp_path_factory.getbasetemp() / "shipped"))
 
 
 def test_every_shipped_detector_is_pinned_small_and_has_its_card():
@@ -88,6 +99,18 @@ def test_the_newest_treat_every_group_alike(name):
     assert max(flagged[group].mean() for group in sincere) <= 0.05
     assert np.ptp([probabilities[group].mean() for group in sincere]) <= 0.07
     assert min(flagged[group].mean() for group in sarcastic) >= 0.8
+
+
+@pytest.mark.parametrize("name", ["small-2", "small"])
+def test_int8_stays_near_float32_where_a_full_stop_magnifies_rounding(name):
+    post = Thread(
+        "", "Second one I have owned. Why does the kettle need an account just to switch on?"
+    )
+    predictor = Predictor(Path(name), "cpu", {})
+    (found,), (exact,) = (
+        p.predict([[post]]) for p in (predictor, load_in_float32(predictor.contents))
+    )
+    assert found.probabilities == pytest.approx(exact.probabilities, abs=0.08)
 
 
 def test_even_the_older_ones_say_that_they_know_only_english():

@@ -1,4 +1,4 @@
-"""Running a detector's ONNX model with ONNX Runtime. Nothing here may import torch or use the network."""
+"""Running a detector's ONNX model. Nothing here may import torch or use the network."""
 
 import json
 import os

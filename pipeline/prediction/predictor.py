@@ -164,7 +164,7 @@ class Predictor:
             yield self.obey_marks(predictions) if obeys_marks else predictions
 
     def note(self, threads: Sequence[Thread]) -> list[tuple[str, ...]]:
-        """Give raw threads' notes. Only a doubtful mark needs the encoder, to be believed or not."""
+        """Give raw threads' notes. Only a doubtful mark needs the encoder, which settles it."""
         noted, judging = self._prepare(threads).noted, self.manifest.judging
         if judging.long_posts:
             for row in np.flatnonzero(noted["cut"]):

@@ -17,8 +17,9 @@ from packaging.utils import canonicalize_name
 
 from deadpan.features import DeadpanError
 from deadpan.pipeline import Detector
-from deadpan.pipeline.prediction.folder import add_checksums
-from deadpan.pipeline.prediction.onnx import head_networks, model
+from deadpan.pipeline.prediction.exportable import check_exportable
+from deadpan.pipeline.prediction.folder import add_checksums, read_detector
+from deadpan.pipeline.prediction.onnx import model
 from helpers import make_threads, refuse, run, succeed, write_posts
 
 FILES = ["detector.json", "export.json", "model.onnx", "model.onnx_data", "tokenizer.json"]
@@ -107,10 +108,9 @@ def test_heads_that_cant_be_carried_are_refused_by_name(tmp_path, request):
     stored = request.config.rootpath / "tests/formats/v1/detector"
     error = refuse("export", tmp_path / "out", "--model", stored)
     assert '"trees" (xgboost)' in error and '"vlad" (nextvlad)' in error and '"mix"' not in error
+    heads = {"a": {"kind": "tuned", "pooling": "nextvlad"}, "b": {"kind": "own.py"}}
     with pytest.raises(DeadpanError, match=r'"a" \(tuned, with nextvlad pooling\), "b" \(own.py\)'):
-        head_networks.check_heads(
-            {"a": {"kind": "tuned", "pooling": "nextvlad"}, "b": {"kind": "own.py"}}
-        )
+        check_exportable(read_detector(stored).manifest.model_copy(update={"heads": heads}))
 
 
 @pytest.mark.parametrize(

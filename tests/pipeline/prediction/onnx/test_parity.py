@@ -10,8 +10,8 @@ from torch import nn
 
 from deadpan.features.threads import Thread
 from deadpan.pipeline import Detector
-from deadpan.pipeline.prediction.onnx.encoder_layers import LayerWriter
 from deadpan.pipeline.prediction.onnx.graph import FLOAT, Graph
+from deadpan.pipeline.prediction.onnx.int8_products import Moments, keep_rotated, keep_with_outliers
 from deadpan.pipeline.prediction.predictor import Predictor
 from helpers import find_blocks, make_threads, succeed
 
@@ -125,17 +125,34 @@ def test_the_manuals_example_gives_the_originals_verdict(large, exports, monkeyp
     assert names["is_sarcastic"] == (detector.predict(posts) == ["SARCASM"])
 
 
-def test_an_int8_product_survives_outliers_and_never_saturates(tmp_path):
+def multiply_in_int8(keep, linear, states, folder):
+    with (folder / "weights").open("wb") as file:
+        graph = Graph(file)
+        product = keep(graph, linear, Moments(states.mean(dim=0), states.square().mean(dim=0)))
+        written = product(graph.add_input("states", FLOAT, "tokens", 256))
+        graph.add_output("product", written, "tokens", 64)
+    (folder / "model.onnx").write_bytes(graph.dump())
+    return start_session(folder / "model.onnx").run(None, {"states": states.numpy()})[0]
+
+
+@pytest.mark.parametrize("keep", [keep_with_outliers, keep_rotated])
+def test_an_int8_product_survives_its_kind_of_outlier_and_adds_the_whole_bias(keep, tmp_path):
     torch.manual_seed(0)
     linear, states = nn.Linear(256, 64).requires_grad_(False), torch.randn(40, 256)
-    states[:, 7] *= 300
-    # The highest level of every input meets the highest of every weight.
-    linear.weight[0], states[0] = 0.06, 1
-    with (tmp_path / "weights").open("wb") as file:
-        graph = Graph(file)
-        writer = LayerWriter(graph, "", 1, {linear: states.square().sum(dim=0)})
-        product = writer._product(linear)(graph.add_input("states", FLOAT, "tokens", 256))
-        graph.add_output("product", product, "tokens", 64)
-    (tmp_path / "model.onnx").write_bytes(graph.dump())
-    (found,) = start_session(tmp_path / "model.onnx").run(None, {"states": states.numpy()})
+    linear.bias.normal_()
+    if keep is keep_with_outliers:
+        states[:, 7] *= 300
+    else:
+        states[range(40), range(0, 240, 6)] = 25
+    found = multiply_in_int8(keep, linear, states, tmp_path)
+    np.testing.assert_allclose(found, linear(states), atol=0.04)
+
+
+def test_an_int8_product_never_saturates(tmp_path):
+    torch.manual_seed(0)
+    linear, states = nn.Linear(256, 64).requires_grad_(False), torch.randn(40, 256)
+    # The rotation spreads these evenly, so the highest input meets the highest weight everywhere.
+    linear.weight[0], states[0] = 0, 0
+    linear.weight[0, ::32], states[0, ::32] = 0.1, 1
+    found = multiply_in_int8(keep_rotated, linear, states, tmp_path)
     np.testing.assert_allclose(found, linear(states), atol=0.04)
