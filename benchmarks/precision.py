@@ -2,7 +2,7 @@
 
     python benchmarks/precision.py small [--posts N]
 
-It judges iSarcasmEval's test tweets, which give the ROC AUC, and fills up with TweetEval's test
+It judges iSarcasmEval's test tweets, which give the ROC AUC, and fills up with TweetEval's
 tweets and SARC's test replies with their posts. Float32 is computed by torch, as in training.
 """
 
@@ -19,7 +19,7 @@ from deadpan.features.chunks import split_chunks
 from deadpan.features.corpora.catalogue import CORPORA
 from deadpan.features.threads import Thread
 from deadpan.pipeline.metrics.odds import to_logits
-from deadpan.pipeline.prediction.onnx.export import export_detector, load_in_float32
+from deadpan.pipeline.prediction.export import export_detector, load_in_float32
 from deadpan.pipeline.prediction.predictor import THREADS_AT_ONCE, Predictor
 
 
@@ -32,7 +32,7 @@ def predict(predictor: Predictor, posts: Sequence[Thread]) -> np.ndarray:
 def compare(model: str, n_posts: int) -> None:
     """Hold the detector's probabilities against its export's and against those in float32."""
     labelled = list(CORPORA["isarcasmeval"].read().test[:n_posts])
-    others = [row for name in ("tweeteval-sentiment", "sarc") for row in CORPORA[name].read().test]
+    others = [*CORPORA["tweeteval-sentiment"].read().threads, *CORPORA["sarc"].read().test]
     posts = labelled + random.Random(0).sample(others, n_posts - len(labelled))
     predictor, labels = Predictor(Path(model), "cpu", {}), [row.label for row in labelled]
     own, threshold = predict(predictor, posts), predictor.manifest.threshold
@@ -49,8 +49,9 @@ def compare(model: str, n_posts: int) -> None:
             error = np.abs(to_logits(found) - to_logits(own)).mean() / to_logits(found).std()
             print(
                 f"{way}: ROC AUC {roc_auc_score(labels, found[: len(labels)]):.4f}; difference "
-                f"{gaps.mean():.2g} on average, and at most {np.sort(gaps)[:-4:-1].round(3)}; error "
-                f"{error:.2g} of the log-odds' spread; {flips.sum()} of {len(posts)} verdicts differ",
+                f"{gaps.mean():.2g} on average, and at most {np.sort(gaps)[:-4:-1].round(3)}; "
+                f"error {error:.2g} of the log-odds' standard deviation; "
+                f"{flips.sum()} of {len(posts)} verdicts differ",
                 flush=True,
             )
 

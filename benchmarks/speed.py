@@ -3,8 +3,8 @@
     python benchmarks/speed.py OUT.csv [--detectors small large] [--peers PEER...] [--growth]
 
 Run it on an idle machine. Each system has a process of its own, and a new cache. The posts are
-TweetEval's test tweets, and comments of 130 to 170 words from Wikipedia's talk pages. A peer's error
-is its log-odds' mean distance from those in float32, as a share of their standard deviation.
+TweetEval's tweets, and comments from Wikipedia's talk pages, joined into 130 to 170 words. A peer's
+error is its log-odds' mean distance from those in float32, as a share of their standard deviation.
 `--growth` also gives the command ten times the posts, and compares its time and memory.
 """
 
@@ -27,6 +27,7 @@ import aiohttp
 import numpy as np
 from onnx import TensorProto
 
+from deadpan.features.chunks import split_chunks
 from deadpan.features.corpora.catalogue import CORPORA
 from deadpan.features.tables import write_csv
 from deadpan.features.threads import Thread
@@ -43,14 +44,12 @@ Figure = tuple[str, float, str]
 
 
 def draw_posts(times: int = 1) -> Posts:
-    tweets = [row.response for row in CORPORA["tweeteval-sentiment"].read().test]
+    tweets = [row.response for row in CORPORA["tweeteval-sentiment"].read().threads]
     talk = [row.response for row in CORPORA["wikitalk"].read().threads]
-    long = [text for text in talk if 130 <= len(text.split()) <= 170]
-    random.Random(0).shuffle(tweets)
-    # There are too few long ones for ten times as many, and an exact repeat would cost nothing.
     long = [
-        " ".join(np.roll(t.split(), n).tolist()) if n else t for n in range(times) for t in long
+        text for text in map(" ".join, split_chunks(talk, 4)) if 130 <= len(text.split()) <= 170
     ]
+    random.Random(0).shuffle(tweets)
     return {"tweets": tweets[: N_TWEETS * times], "long": long[: N_LONG * times]}
 
 
@@ -173,7 +172,7 @@ def time_detector(model: str, folder: Path, posts: Posts, n_threads: int) -> Ite
 def time_growth(model: str, folder: Path) -> Iterator[Figure]:
     for times in (1, 10):
         posts = draw_posts(times)
-        yield from time_command(model, "tweets", (posts["tweets"] * 2)[: N_TWEETS * times], folder)
+        yield from time_command(model, "tweets", posts["tweets"], folder)
         yield from time_command(model, "long posts", posts["long"], folder)
         yield from time_command(model, "with words", posts["tweets"][: N_WORDS * times], folder)
 
@@ -194,9 +193,8 @@ def time_all(args: Any, folder: Path) -> Iterator[tuple[str, int, Figure]]:
         for figure in time_start("import torch", [sys.executable, "-c", "import torch"]):
             yield "torch", n_threads, figure
         for model in args.detectors:
-            yield from (
-                (model, n_threads, f) for f in time_detector(model, folder, posts, n_threads)
-            )
+            for figure in time_detector(model, folder, posts, n_threads):
+                yield model, n_threads, figure
         if n_threads == n_cores:
             yield from ((peer, n_threads, f) for peer, f in time_peers(args.peers, folder))
             for model in args.detectors[: args.growth]:

@@ -16,7 +16,7 @@ from deadpan.features.corpora.catalogue import CORPORA
 from deadpan.features.threads import Thread
 from deadpan.pipeline import Detector
 from deadpan.pipeline.metrics.measures import find_slices
-from deadpan.pipeline.prediction.onnx.export import load_in_float32
+from deadpan.pipeline.prediction.export import load_in_float32
 from deadpan.pipeline.prediction.predictor import Predictor
 from deadpan.pipeline.shipped import SHIPPED
 from helpers import find_blocks, list_commands, make_threads, succeed, write_posts
@@ -103,13 +103,10 @@ def test_the_newest_treat_every_group_alike(name):
 
 @pytest.mark.parametrize("name", ["small-2", "small"])
 def test_int8_stays_near_float32_where_a_full_stop_magnifies_rounding(name):
-    post = Thread(
-        "", "Second one I have owned. Why does the kettle need an account just to switch on?"
-    )
+    text = "Second one I have owned. Why does the kettle need an account just to switch on?"
     predictor = Predictor(Path(name), "cpu", {})
-    (found,), (exact,) = (
-        p.predict([[post]]) for p in (predictor, load_in_float32(predictor.contents))
-    )
+    (found,) = predictor.predict([[Thread("", text)]])
+    (exact,) = load_in_float32(predictor.contents).predict([[Thread("", text)]])
     assert found.probabilities == pytest.approx(exact.probabilities, abs=0.08)
 
 

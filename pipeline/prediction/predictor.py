@@ -19,11 +19,11 @@ from ...features.text.cleaning import clean_both, clean_threads
 from ...features.text.handcrafted import compute_features, compute_own_features
 from ...features.threads import Thread
 from ..heads.stacker import join_columns
-from .exportable import NotExportableError
 from .folder import Contents, find_detector, read_detector
 from .long_posts import add_sentences, is_still_cut, isolate_sentences
-from .model_cache import find_model, open_model
-from .onnx_runner import OnnxRunner
+from .onnx.exportable import NotExportableError
+from .onnx.model_cache import find_model, open_model
+from .onnx.onnx_runner import OnnxRunner
 from .predictions import Predictions, list_notes, note_texts
 from .runner import Framed, Outputs, Runner
 
@@ -107,7 +107,8 @@ class Predictor:
         if self._model:
             with suppress(NotExportableError):
                 runner = open_model(self.contents, self._model)
-                self._warn_of_precision(*self.manifest.states, runner.export.record.precision)
+                (name,) = self.manifest.states
+                self._warn_of_precision(name, runner.export.record.precision)
                 return runner
         for name, state_set in self.resolve_states().items():
             self._warn_of_precision(name, state_set.precision)
@@ -167,11 +168,11 @@ class Predictor:
         """Give raw threads' notes. Only a doubtful mark needs the encoder, which settles it."""
         noted, judging = self._prepare(threads).noted, self.manifest.judging
         if judging.long_posts:
-            for row in np.flatnonzero(noted["cut"]):
+            for row in np.flatnonzero(noted["cut"]).tolist():
                 if sentences := list(isolate_sentences(threads[row]).values()):
                     each = list_notes(self._prepare(sentences).noted, len(sentences))
                     noted["cut"][row] = is_still_cut(threads[row], each)
-        if judging.obey_marks and len(rows := np.flatnonzero(noted["maybe_marked"])):
+        if judging.obey_marks and (rows := np.flatnonzero(noted["maybe_marked"]).tolist()):
             (judged,) = self.predict([[threads[row] for row in rows]], obeys_marks=True)
             noted["marked"][rows] = judged.noted["marked"]
         return list_notes(noted, len(threads))

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from ...features.errors import DeadpanError
 from ...features.states.store import list_entries, remove_leftovers, training_folder, verify
 from ...features.storage import cache_folder, format_size, remove
-from ...pipeline.prediction.model_cache import models_folder
+from ...pipeline.prediction.onnx.model_cache import models_folder
 
 
 def add_arguments(parser: ArgumentParser) -> None:

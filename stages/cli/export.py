@@ -22,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     """Export, and say how close the export is to the original."""
-    from ...pipeline.prediction.onnx.export import export_detector
+    from ...pipeline.prediction.export import export_detector
 
     # Resolved, so that a link goes on pointing at the export.
     folder = args.folder.resolve()

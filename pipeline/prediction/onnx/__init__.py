@@ -1,1 +1,1 @@
-"""Writing a detector as an ONNX model, with all that it needs to run without torch."""
+"""A detector as an ONNX model: writing it, keeping it in the cache, and running it."""

@@ -16,8 +16,7 @@ from ....features.encoding.forward.weights import Weights
 from ....features.encoding.pretrained import can_pack
 from ...heads.stacker import TIE
 from ...metrics.odds import to_logits
-from ..exportable import TEXT_KINDS, NotExportableError
-from ..folder import Contents, add_checksums
+from ..folder import Contents, add_checksums, read_export
 from ..manifest import (
     EXPORT,
     MODEL,
@@ -30,10 +29,12 @@ from ..manifest import (
 )
 from ..torch_runner import TorchRunner
 from .encoder_layers import LayerWriter
+from .exportable import TEXT_KINDS, NotExportableError
 from .graph import FLOAT, Graph
 from .head_networks import GraphStates, ModelInputs, write_head
 from .int8_products import Moments, measure_moments
-from .token_ids import Template, describe_tokenizer, find_template, write_inputs
+from .onnx_runner import OnnxRunner
+from .token_ids import Template, check_tokenizer, describe_tokenizer, find_template, write_inputs
 
 _N_SAMPLES = 24
 
@@ -60,6 +61,8 @@ def write_runnable(folder: Path, contents: Contents, precision: ExportPrecision)
     (folder / TOKENIZER).write_bytes(tokenizer.encode())
     (folder / EXPORT).write_bytes(record.model_dump_json(indent=2).encode() + b"\n")
     add_checksums(folder)
+    written = OnnxRunner(contents, read_export(folder, contents.manifest))
+    check_tokenizer(folder / TOKENIZER, written, engine)
 
 
 class _ModelWriter:

@@ -1,15 +1,27 @@
 """An export's tokenizer, and how its model finds the sides of a post from the ids alone."""
 
 import json
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import tokenizers
 
 from ....features.encoding.engine import Engine
 from ....features.threads import Thread
-from ..exportable import NotExportableError
 from ..manifest import Framing
+from ..runner import Runner
+from .exportable import NotExportableError
 from .graph import BOOL, INT64, Graph
+
+AWKWARD = (
+    Thread("", ""),
+    Thread("", "Great.", ("",)),
+    Thread("", "a literal </s> <s> [SEP] <mask> is only text", ("so </s> is [SEP] this",)),
+    Thread("", "OH GOOD 🙄 @someone #LoveMondays https://example.com café 你好", ("one", "two")),
+    Thread("", "We waited for an hour. " * 12 + "What a treat.", ("It was late. " * 30,)),
+)
+"""Posts to check a model and its tokenizer on."""
 
 
 class Template(NamedTuple):
@@ -70,6 +82,25 @@ def describe_tokenizer(engine: Engine, template: Template) -> tuple[str, Framing
     values["truncation"], values["padding"] = cutting | {"stride": 0}, None
     values["post_processor"] = _write_post_processor(engine, template)
     return json.dumps(values, ensure_ascii=False), framing
+
+
+def check_tokenizer(path: Path, runner: Runner, engine: Engine) -> None:
+    """Refuse a written tokenizer that gives other ids, in deadpan or in another language."""
+
+    def list_tokens(rows: Any) -> list[list[list[int]]]:
+        return [passage.tokens.tolist() for (passage,) in rows]
+
+    is_same = list_tokens(*runner.frame(AWKWARD).values()) == list_tokens(engine.frame(AWKWARD))
+    # As another language would use it, on texts that nothing cuts.
+    plain = tokenizers.Tokenizer.from_file(str(path))
+    context = "b" if engine.state_set.turns else ""
+    rows = [plain.encode("a"), plain.encode(context, "a")]
+    wanted = list_tokens(engine.frame([Thread("", "a"), Thread("", "a", (context,))]))
+    if not (is_same and [[row.ids, row.type_ids] for row in rows] == wanted):
+        raise NotExportableError(
+            f'the tokenizer of "{engine.state_set.encoder}" gives other ids once it is written as '
+            "a tokenizer.json, which an export needs.\nTrain with another encoder."
+        )
 
 
 def _write_post_processor(engine: Engine, template: Template) -> dict[str, Any]:

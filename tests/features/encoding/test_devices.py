@@ -62,6 +62,8 @@ def test_weights_that_do_not_fit_are_not_called_damaged(encoders, monkeypatch, n
 
 def test_a_head_that_does_not_fit_is_named(encoders, tmp_path, monkeypatch):
     (detector := fit(encoders["roberta"])).save(tmp_path / "detector")
+    # As on a GPU.
+    detector = Detector(detector._predictor.with_torch())
     for method in ("restore", "_classify"):
         monkeypatch.setattr(NeuralHead, method, Mock(side_effect=torch.OutOfMemoryError()))
     for verb, act in (

@@ -13,10 +13,9 @@ from deadpan.features import DeadpanError
 from deadpan.features.storage import remove
 from deadpan.features.threads import Thread
 from deadpan.pipeline import Detector
-from deadpan.pipeline.prediction import model_cache
-from deadpan.pipeline.prediction.model_cache import models_folder
-from deadpan.pipeline.prediction.onnx import model
-from deadpan.pipeline.prediction.onnx_runner import OnnxRunner
+from deadpan.pipeline.prediction.onnx import model, model_cache
+from deadpan.pipeline.prediction.onnx.model_cache import models_folder
+from deadpan.pipeline.prediction.onnx.onnx_runner import OnnxRunner
 from deadpan.pipeline.prediction.predictor import Predictor
 from helpers import make_threads, succeed
 
@@ -42,11 +41,9 @@ def predict(folder, posts=POSTS):
 @pytest.fixture(scope="module")
 def rounded(fit, encoders):
     """A detector that computes in int8."""
-    head = {"start": None, "predicts_in_int8": True}
+    head = {"start": None, "predicts_in_int8": True, "sides": ["response"]}
     states = STATES | {"prompt": None, "precision": "fastest"}
-    return fit(
-        "tuned-large", encoders["roberta"], states, {"tuned": head | {"sides": ["response"]}}
-    )
+    return fit("tuned-large", encoders["roberta"], states, {"tuned": head})
 
 
 def test_processes_that_start_together_build_one_model_and_later_ones_need_no_torch(large):
@@ -143,8 +140,8 @@ def test_posts_that_come_again_are_not_encoded_again(large, monkeypatch):
 def test_notes_are_those_of_a_prediction_and_only_a_doubtful_mark_needs_the_encoder(
     large, monkeypatch
 ):
-    sure = ["", "sorry /s", "Bak dem fin gop lam. " * 12, "bak dem fin gop lam " * 30, *POSTS]
-    posts, detector = [*sure, "great genius run dir /s"], Detector.load(large, device="cpu")
+    sure = ["", "sorry #sarcasm", "Bak dem fin gop lam. " * 12, "bak dem fin gop lam " * 30, *POSTS]
+    posts, detector = [*sure, "sorry /s"], Detector.load(large, device="cpu")
     wanted = [row["notes"] for row in detector.predict_rows(posts)]
     assert wanted[:4] == [["empty"], ["marked"], [], ["cut"]]
     assert detector.notes(posts) == wanted

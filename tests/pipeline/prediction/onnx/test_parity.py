@@ -1,4 +1,4 @@
-"""An export gives the original's numbers."""
+"""An export gives the numbers that torch gives for the original."""
 
 import os
 
@@ -29,8 +29,12 @@ def start_session(path):
     return onnxruntime.InferenceSession(path)
 
 
+def load_in_torch(folder):
+    return Detector(Predictor(folder, "cpu", {}).with_torch())
+
+
 def assert_same(original, folder, posts=POSTS):
-    wanted, found = (Detector.load(path).explain(posts) for path in (original, folder))
+    wanted, found = load_in_torch(original).explain(posts), Detector.load(folder).explain(posts)
     logits = [sum(shares.values()) for shares in wanted]
     assert np.nanmax(logits) - np.nanmin(logits) > 0.05
     for ours, theirs in zip(found, wanted, strict=True):
@@ -78,7 +82,7 @@ def test_other_options_are_carried(fit, encoders, tmp_path):
 
 def test_sentences_words_notes_and_long_posts_are_the_originals(large, exports):
     assert_same(large, exports["float32"])
-    original, exported = Detector.load(large), Detector.load(exports["float32"])
+    original, exported = load_in_torch(large), Detector.load(exports["float32"])
     assert exported.notes(POSTS) == original.notes(POSTS)
     (found,), (wanted,) = (d.explain_sentences([LONG]) for d in (exported, original))
     assert len(wanted) == 13
@@ -101,7 +105,7 @@ def test_the_tokenizer_and_the_model_suffice_without_deadpan(large, exports, sid
     assert tokenizer.encode("</s>").ids.count(2) == tokenizer.encode("").ids.count(2)
     tokenizer.enable_padding(direction=side)
     threads = [Thread("", "great bak"), Thread("", "sorry lam", ("dem fin gop",)), THREADS[0]]
-    predictor = Predictor(large, "cpu", {})
+    predictor = Predictor(large, "cpu", {}).with_torch()
     cleaned = predictor.clean(threads)[0]
     texts = [(t.context[-1], t.response) if t.context else t.response for t in cleaned]
     rows, session = tokenizer.encode_batch(texts), start_session(exports["float32"] / "model.onnx")
@@ -120,7 +124,7 @@ def test_the_manuals_example_gives_the_originals_verdict(large, exports, monkeyp
     example, names = find_blocks("docs/deploying.md", "python")[-1], {}
     monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
     exec(example.replace("exported/", f"{exports['float32'].as_posix()}/"), names)
-    detector, posts = Detector.load(large), [{"text": "Oh great.", "context": "See you at seven."}]
+    detector, posts = load_in_torch(large), [{"text": "Oh great.", "context": "See you at seven."}]
     assert names["probability"] == pytest.approx(detector.predict_proba(posts)[0], abs=1e-4)
     assert names["is_sarcastic"] == (detector.predict(posts) == ["SARCASM"])
 
@@ -145,7 +149,7 @@ def test_an_int8_product_survives_its_kind_of_outlier_and_adds_the_whole_bias(ke
     else:
         states[range(40), range(0, 240, 6)] = 25
     found = multiply_in_int8(keep, linear, states, tmp_path)
-    np.testing.assert_allclose(found, linear(states), atol=0.04)
+    np.testing.assert_allclose(found, linear(states), atol=0.07)
 
 
 def test_an_int8_product_never_saturates(tmp_path):

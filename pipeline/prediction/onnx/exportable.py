@@ -1,7 +1,7 @@
 """Which detectors an ONNX model can carry, as far as their manifests tell."""
 
-from ...features.errors import DeadpanError
-from .manifest import Manifest
+from ....features.errors import DeadpanError
+from ..manifest import Manifest
 
 TEXT_KINDS = ("ngrams",)
 """These need NumPy alone, so they run as they are, beside the model."""

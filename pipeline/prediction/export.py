@@ -1,41 +1,32 @@
 """Making an export's folder, with its requirements, and checking it against the original."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import tokenizers
 
-from ....features.corpora.sources.bundled import read_sample
-from ....features.errors import DeadpanError
-from ....features.storage import publish
-from ....features.threads import Thread
-from ...metrics.odds import expit, settle, to_logits
-from ..exportable import TEXT_KINDS, check_exportable
-from ..folder import CARD, Contents, check_replaceable, write_detector
-from ..manifest import (
+from ...features.corpora.sources.bundled import read_sample
+from ...features.errors import DeadpanError
+from ...features.storage import publish
+from ...features.threads import Thread
+from ..metrics.odds import expit, settle, to_logits
+from .folder import CARD, Contents, check_replaceable, write_detector
+from .manifest import (
     EXPORT,
     REQUIREMENTS,
-    TOKENIZER,
     ExportPrecision,
     Manifest,
     name_head,
 )
-from ..onnx_runner import OnnxRunner
-from ..predictor import Predictor
-from .model import write_runnable
+from .onnx.exportable import TEXT_KINDS, check_exportable
+from .onnx.model import write_runnable
+from .onnx.onnx_runner import OnnxRunner
+from .onnx.token_ids import AWKWARD
+from .predictor import Predictor
 
 _N_ORDINARY = 20
-_AWKWARD = (
-    Thread("", ""),
-    Thread("", "Great.", ("",)),
-    Thread("", "a literal </s> <s> [SEP] <mask> is only text", ("so </s> is [SEP] this",)),
-    Thread("", "OH GOOD 🙄 @someone #LoveMondays https://example.com café 你好", ("one", "two")),
-    Thread("", "We waited for an hour. " * 12 + "What a treat.", ("It was late. " * 30,)),
-)
 # At the versions that are installed, since another may clean or split a post otherwise.
 _PINNED = (
     "emoji",
@@ -99,7 +90,6 @@ def check_export(folder: Path, original: Predictor) -> tuple[int, Difference]:
     assert isinstance(runner, OnnxRunner)
     (wanted,), (found,) = original.predict([threads]), exported.predict([threads])
     styled, features = exported.clean(threads)
-    _check_tokens(folder, original, exported, styled)
 
     # The output `logits` is for other languages, and knows no rule for long posts.
     columns = {name_head(name): to_logits(found.heads[name]) for name in runner.text_heads}
@@ -119,7 +109,7 @@ def check_export(folder: Path, original: Predictor) -> tuple[int, Difference]:
 
 
 def _list_samples(manifest: Manifest) -> list[Thread]:
-    threads = [*read_sample().test[:_N_ORDINARY], *_AWKWARD]
+    threads = [*read_sample().test[:_N_ORDINARY], *AWKWARD]
     samples = []
     for number, thread in enumerate(threads):
         cells = []
@@ -128,24 +118,6 @@ def _list_samples(manifest: Manifest) -> list[Thread]:
             cells.append((own.column, values[number % len(values)]))
         samples.append(replace(thread, features=tuple(cells)))
     return samples
-
-
-def _check_tokens(
-    folder: Path, original: Predictor, exported: Predictor, styled: Sequence[Thread]
-) -> None:
-    def list_tokens(predictor: Predictor, threads: Sequence[Thread]) -> list[list[list[int]]]:
-        (rows,) = predictor.runner.frame(threads).values()
-        return [passage.tokens.tolist() for (passage,) in rows]
-
-    is_same = list_tokens(exported, styled) == list_tokens(original, styled)
-    # As another language would use it, on texts that nothing cuts.
-    plain = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER))
-    (state_set,) = original.manifest.states.values()
-    context = "b" if state_set.turns else ""
-    rows = [plain.encode("a"), plain.encode(context, "a")]
-    wanted = list_tokens(original, [Thread("", "a"), Thread("", "a", (context,))])
-    if not (is_same and [[row.ids, row.type_ids] for row in rows] == wanted):
-        raise _refuse("its tokenizer gives other ids than the original's")
 
 
 def _compare(what: str, found: np.ndarray, wanted: np.ndarray, precision: str) -> Difference:

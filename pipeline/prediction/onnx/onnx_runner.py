@@ -12,17 +12,17 @@ from typing import Any
 import numpy as np
 import tokenizers
 
-from ...features.cores import count_threads
-from ...features.encoding.tokenizer import PlainTokenizer
-from ...features.encoding.views import Framer, Passage, plan_batches
-from ...features.errors import DeadpanError, first_line
-from ...features.states.arrays import HeldStates
-from ...features.threads import Thread
-from ..heads.inputs import Inputs
-from ..metrics.odds import expit
-from .folder import Contents, read_inside, refuse_damage, verify_content
-from .manifest import MODEL, MODEL_WEIGHTS, TOKENIZER, Export, name_head
-from .runner import Framed, Outputs, restore_heads
+from ....features.cores import count_threads
+from ....features.encoding.tokenizer import PlainTokenizer
+from ....features.encoding.views import Framer, Passage, plan_batches
+from ....features.errors import DeadpanError, first_line
+from ....features.states.arrays import HeldStates
+from ....features.threads import Thread
+from ...heads.inputs import Inputs
+from ...metrics.odds import expit
+from ..folder import Contents, read_inside, refuse_damage, verify_content
+from ..manifest import MODEL, MODEL_WEIGHTS, TOKENIZER, Export, name_head
+from ..runner import Framed, Outputs, restore_heads
 
 # So that a layer's intermediate results stay in the processor's cache.
 _BATCH_TOKENS = 384

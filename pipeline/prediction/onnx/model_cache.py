@@ -14,14 +14,14 @@ from typing import Any
 
 import numpy as np
 
-from ...features.encoding.checkpoint import locate
-from ...features.errors import DeadpanError, first_line, log
-from ...features.storage import cache_folder, make_key, publish, read_entry, remove, write_entry
-from ..version import __version__
+from ....features.encoding.checkpoint import locate
+from ....features.errors import DeadpanError, first_line, log
+from ....features.storage import cache_folder, make_key, publish, read_entry, remove, write_entry
+from ...version import __version__
+from ..folder import Contents, read_export
+from ..runner import Framed, Outputs
 from .exportable import NotExportableError, check_exportable
-from .folder import Contents, read_export
 from .onnx_runner import OnnxRunner
-from .runner import Framed, Outputs
 
 _MOST_MODELS = 8
 
@@ -43,7 +43,7 @@ def find_model(contents: Contents, device: str) -> Path | None:
         return None
     # Without the stacker, so that adapting and a new threshold need no new model.
     parts = manifest.model_dump(mode="json", include={"states", "heads", "features", "task_name"})
-    code = [path.read_bytes() for path in sorted(Path(__file__).with_name("onnx").glob("*.py"))]
+    code = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
     return models_folder() / make_key(parts, precision, contents.weights, code, __version__)
 
 
@@ -53,7 +53,7 @@ def _is_cpu(device: str) -> bool:
     if sys.platform == "linux" and device == "auto" and not any(map(os.path.exists, drivers)):
         return True
     if device == "auto":
-        from ...features.encoding.devices import pick_device
+        from ....features.encoding.devices import pick_device
 
         device = pick_device(device).type
     return device == "cpu"
@@ -97,7 +97,7 @@ def _build_in_cache(contents: Contents, folder: Path) -> "CachedRunner":
 
 
 def _build(contents: Contents, folder: Path) -> None:
-    from .onnx.model import write_runnable
+    from .model import write_runnable
 
     with publish(folder) as scratch:
         scratch.mkdir()
