@@ -9,13 +9,14 @@ not import deadpan, which changes how torch's threads wait.
 import json
 import os
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, logging
 
 from measure import time_posts
 
@@ -75,6 +76,9 @@ def make_classifier(run: Run) -> Callable[[list[str]], np.ndarray]:
 
 
 if __name__ == "__main__":
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    warnings.simplefilter("ignore")
     peer, folder = sys.argv[1], Path(sys.argv[2])
     posts = json.loads((folder / "posts.json").read_text())
     classify = make_classifier(start_stock_int8(folder) if "int8" in peer else start_torch(peer))

@@ -3,7 +3,7 @@
     python benchmarks/speed.py OUT.csv [--detectors small large] [--peers PEER...] [--growth]
 
 Run it on an idle machine. Each system has a process of its own, and a new cache. The posts are
-TweetEval's tweets, and comments from Wikipedia's talk pages, joined into 130 to 170 words. A peer's
+TweetEval's tweets, and comments from Wikipedia's talk pages, cut into posts of 150 words. A peer's
 error is its log-odds' mean distance from those in float32, as a share of their standard deviation.
 `--growth` also gives the command ten times the posts, and compares its time and memory.
 """
@@ -45,10 +45,8 @@ Figure = tuple[str, float, str]
 
 def draw_posts(times: int = 1) -> Posts:
     tweets = [row.response for row in CORPORA["tweeteval-sentiment"].read().threads]
-    talk = [row.response for row in CORPORA["wikitalk"].read().threads]
-    long = [
-        text for text in map(" ".join, split_chunks(talk, 4)) if 130 <= len(text.split()) <= 170
-    ]
+    talk = (word for row in CORPORA["wikitalk"].read().threads for word in row.response.split())
+    long = [" ".join(words) for words in split_chunks(talk, 150)]
     random.Random(0).shuffle(tweets)
     return {"tweets": tweets[: N_TWEETS * times], "long": long[: N_LONG * times]}
 

@@ -13,15 +13,15 @@ Result = TypeVar("Result")
 
 
 def map_ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Map in order on a second thread, which keeps one item ahead of the caller."""
+    """Map in order. After the first item, a second thread keeps one item ahead of the caller."""
+    stream = iter(items)
+    ready = [function(first) for first in islice(stream, 1)]
     with ThreadPoolExecutor(1) as pool:
-        pending = None
-        for item in items:
-            pending, earlier = pool.submit(function, item), pending
-            if earlier:
-                yield earlier.result()
-        if pending:
-            yield pending.result()
+        for item in stream:
+            pending = pool.submit(function, item)
+            yield ready.pop()
+            ready.append(pending.result())
+    yield from ready
 
 
 def split_chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

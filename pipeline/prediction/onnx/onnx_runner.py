@@ -102,7 +102,7 @@ class OnnxRunner:
         budget = _BATCH_TOKENS if n_lanes == 1 else min(_BATCH_TOKENS, n_tokens // n_lanes // 2)
         batches = plan_batches(passages, distinct.values(), budget)
         with self._reading(MODEL), ThreadPoolExecutor(n_lanes) as pool:
-            parts = list(pool.map(run, batches))
+            parts = list((pool.map if n_lanes > 1 else map)(run, batches))
         places = {keys[index]: n for n, index in enumerate(np.concatenate(batches))}
         order = [places[key] for key in keys]
         joined = [np.concatenate(part)[order] for part in zip(*parts, strict=True)]
