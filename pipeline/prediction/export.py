@@ -20,7 +20,7 @@ from .manifest import (
     Manifest,
     name_head,
 )
-from .onnx.exportable import TEXT_KINDS, check_exportable
+from .onnx import TEXT_KINDS, check_exportable
 from .onnx.model import write_runnable
 from .onnx.onnx_runner import OnnxRunner
 from .onnx.token_ids import AWKWARD

@@ -21,7 +21,7 @@ from ...features.threads import Thread
 from ..heads.stacker import join_columns
 from .folder import Contents, find_detector, read_detector
 from .long_posts import add_sentences, is_still_cut, isolate_sentences
-from .onnx.exportable import NotExportableError
+from .onnx import NotExportableError
 from .onnx.model_cache import find_model, open_model
 from .onnx.onnx_runner import OnnxRunner
 from .predictions import Predictions, list_notes, note_texts

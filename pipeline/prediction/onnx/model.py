@@ -28,8 +28,8 @@ from ..manifest import (
     name_head,
 )
 from ..torch_runner import TorchRunner
+from . import TEXT_KINDS, NotExportableError
 from .encoder_layers import LayerWriter
-from .exportable import TEXT_KINDS, NotExportableError
 from .graph import FLOAT, Graph
 from .head_networks import GraphStates, ModelInputs, write_head
 from .int8_products import Moments, measure_moments

@@ -20,7 +20,7 @@ from ....features.storage import cache_folder, make_key, publish, read_entry, re
 from ...version import __version__
 from ..folder import Contents, read_export
 from ..runner import Framed, Outputs
-from .exportable import NotExportableError, check_exportable
+from . import NotExportableError, check_exportable
 from .onnx_runner import OnnxRunner
 
 _MOST_MODELS = 8

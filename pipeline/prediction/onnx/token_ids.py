@@ -11,7 +11,7 @@ from ....features.encoding.engine import Engine
 from ....features.threads import Thread
 from ..manifest import Framing
 from ..runner import Runner
-from .exportable import NotExportableError
+from . import NotExportableError
 from .graph import BOOL, INT64, Graph
 
 AWKWARD = (

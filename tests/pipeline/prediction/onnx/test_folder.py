@@ -18,8 +18,7 @@ from packaging.utils import canonicalize_name
 from deadpan.features import DeadpanError
 from deadpan.pipeline import Detector
 from deadpan.pipeline.prediction.folder import add_checksums, read_detector
-from deadpan.pipeline.prediction.onnx import model
-from deadpan.pipeline.prediction.onnx.exportable import check_exportable
+from deadpan.pipeline.prediction.onnx import check_exportable, model
 from helpers import make_threads, refuse, run, succeed, write_posts
 
 FILES = ["detector.json", "export.json", "model.onnx", "model.onnx_data", "tokenizer.json"]
