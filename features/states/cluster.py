@@ -41,6 +41,8 @@ class Seat(NamedTuple):
             device = self.device
             if self.n_threads:
                 torch.set_num_threads(self.n_threads)
+                # Dask sets this to 1, and a model in ONNX follows it.
+                os.environ["OMP_NUM_THREADS"] = str(self.n_threads)
                 # Dask's default, which would pass for the user's and stop the reuse of memory.
                 if os.environ.get("MALLOC_TRIM_THRESHOLD_") == "65536":
                     del os.environ["MALLOC_TRIM_THRESHOLD_"]

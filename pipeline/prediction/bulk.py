@@ -139,7 +139,7 @@ def _decode_array(values: dict[str, Any]) -> Any:
 def _open_workers(predictor: Predictor, compute: Compute) -> Iterator[Predict]:
     """Yield a function like `Predictor.predict` that runs on the cluster.
 
-    The workers get one process's chunks, and so give its numbers.
+    The workers get one process's chunks, and so on like processors give its numbers.
     """
     from ...features.states.cluster import collect, count_in_flight, open_cluster
 

@@ -1,6 +1,7 @@
 """From raw threads to the stacker's inputs, through the same code as in training."""
 
 import math
+import os
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
@@ -84,7 +85,7 @@ class Predictor:
                 "Use auto or cpu, or the detector that it was made from."
             )
         self._model = None if contents.export else find_model(self.contents, device)
-        if not (contents.export or (self._model and self._model.exists())):
+        if not (contents.export or (self._model and os.path.exists(self._model))):
             # Damaged heads are refused at once. Those of a model were read when it was built.
             _ = self.original
 

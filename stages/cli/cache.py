@@ -1,11 +1,12 @@
 """`deadpan cache`: sizes, verification and pruning."""
 
+import math
 from argparse import ArgumentParser, Namespace
 
 from ...features.errors import DeadpanError
 from ...features.states.store import list_entries, remove_leftovers, training_folder, verify
 from ...features.storage import cache_folder, format_size, remove
-from ...pipeline.prediction.onnx.model_cache import models_folder
+from ...pipeline.prediction.onnx.model_cache import measure_models, prune_models
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -37,7 +38,7 @@ def run(args: Namespace) -> None:
                 f"{about['encoder']}  {about['revision'][:15]}  {about['precision']}  "
                 f"used {entry.idle_days:.0f} days ago"
             )
-        if n_models := sum(path.stat().st_size for path in models_folder().rglob("*")):
+        if n_models := measure_models():
             print(f"{format_size(n_models):>9}  of the models that detectors predict with")
         print(f"{format_size(n_bytes + n_models):>9}  in {cache_folder()}")
     elif args.action == "verify":
@@ -53,10 +54,12 @@ def run(args: Namespace) -> None:
             remove(entry.folder)
         if args.all:
             remove(training_folder())
-            remove(models_folder())
-        print(f"Removed {format_size(n_bytes)} of states.")
+        days = math.inf if args.encoder else args.older_than or 0
+        models = format_size(prune_models(days, with_outputs=True))
+        print(f"Removed {format_size(n_bytes)} of states, and {models} of models and outputs.")
     else:
+        n_left = sum(map(remove_leftovers, entries)) + prune_models(math.inf, with_outputs=False)
         print(
-            f"Removed {format_size(sum(map(remove_leftovers, entries)))} that killed runs left. To "
+            f"Removed {format_size(n_left)} that killed runs left. To "
             "remove states too, choose them with --encoder, --older-than or --all."
         )

@@ -1,5 +1,7 @@
 """What a request and an answer may hold. The OpenAPI description is made from these."""
 
+import html
+import re
 from typing import Annotated, Any, NotRequired
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -11,8 +13,9 @@ from ...pipeline.prediction.rows import PredictionRow
 MAX_BODY_BYTES = MAX_ROW_BYTES
 MAX_POSTS = 1000
 MAX_POSTS_WITH_WORDS = 16
-# Other requests wait while one post is cleaned.
-MAX_LETTERS = 100_000
+# Other requests wait while one post is cleaned, and hashtags take a hundred times as long as text.
+MAX_LETTERS, MAX_HASHTAG_LETTERS = 100_000, 5000
+_HASHTAG = re.compile(r"[#＃](\w+)")
 
 
 class _Strict(BaseModel):
@@ -61,9 +64,14 @@ class Question(_Strict):
             return f"{limit} Send fewer at a time."
         for number, post in enumerate(self.posts, 1):
             turns = [post.context] if isinstance(post.context, str) else post.context or []
-            if len(" ".join([post.text, *turns])) > MAX_LETTERS:
+            text = " ".join([post.text, *turns])
+            if len(text) > MAX_LETTERS:
                 limit = f"{MAX_LETTERS:,} characters"
-                return f"post {number} and its context have over {limit}. Shorten them."
+            elif sum(map(len, set(_HASHTAG.findall(html.unescape(text))))) > MAX_HASHTAG_LETTERS:
+                limit = f"{MAX_HASHTAG_LETTERS:,} characters in different hashtags"
+            else:
+                continue
+            return f"post {number} and its context have over {limit}. Shorten them."
         return None
 
 

@@ -1,5 +1,8 @@
 """A detector as an ONNX model, which this package writes, caches and runs: what it can carry."""
 
+from typing import Any
+
+from ....features.encoding.pretrained import can_pack
 from ....features.errors import DeadpanError
 from ..manifest import Manifest
 
@@ -37,3 +40,12 @@ def check_exportable(manifest: Manifest) -> None:
                 f'an export can\'t carry the {state_set.view} view of "{name}".\n'
                 "Train with the joint or the response view."
             )
+
+
+def check_encoder(encoder: str, config: Any) -> None:
+    """Refuse an encoder whose layers can't be written."""
+    if not (can_pack(config) and config.hidden_act in ("gelu", "gelu_new")):
+        raise NotExportableError(
+            "an export carries BERT, RoBERTa and ALBERT with their usual layers, but "
+            f'"{encoder}" is another {config.model_type} model.\nTrain with one of those.'
+        )

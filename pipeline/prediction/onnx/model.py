@@ -13,7 +13,6 @@ from ....features.encoding.engine import Engine
 from ....features.encoding.forward.block import Block
 from ....features.encoding.forward.packed import PackedPass
 from ....features.encoding.forward.weights import Weights
-from ....features.encoding.pretrained import can_pack
 from ...heads.stacker import TIE
 from ...metrics.odds import to_logits
 from ..folder import Contents, add_checksums, read_export
@@ -28,7 +27,7 @@ from ..manifest import (
     name_head,
 )
 from ..torch_runner import TorchRunner
-from . import TEXT_KINDS, NotExportableError
+from . import TEXT_KINDS, check_encoder
 from .encoder_layers import LayerWriter
 from .graph import FLOAT, Graph
 from .head_networks import GraphStates, ModelInputs, write_head
@@ -44,12 +43,7 @@ def write_runnable(folder: Path, contents: Contents, precision: ExportPrecision)
     """Write what `OnnxRunner` reads: the model, its tokenizer, their record and the checksums."""
     runner = TorchRunner(contents, folder, "cpu")
     (engine,) = runner.engines.values()
-    if not (can_pack(engine.config) and engine.config.hidden_act in ("gelu", "gelu_new")):
-        raise NotExportableError(
-            "an export carries BERT, RoBERTa and ALBERT with their usual layers, but "
-            f'"{engine.state_set.encoder}" is another {engine.config.model_type} model.\n'
-            "Train with one of those."
-        )
+    check_encoder(engine.state_set.encoder, engine.config)
     template = find_template(engine)
     tokenizer, framing = describe_tokenizer(engine, template)
     texts = tuple(name for name, head in runner.heads.items() if head.options.kind in TEXT_KINDS)

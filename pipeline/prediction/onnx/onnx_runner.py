@@ -1,5 +1,6 @@
 """Running a detector's ONNX model. Nothing here may import torch or use the network."""
 
+import ctypes
 import json
 import os
 from collections.abc import Iterator, Sequence
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from threading import Lock
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 import tokenizers
@@ -20,7 +22,7 @@ from ....features.states.arrays import HeldStates
 from ....features.threads import Thread
 from ...heads.inputs import Inputs
 from ...metrics.odds import expit
-from ..folder import Contents, read_inside, refuse_damage, verify_content
+from ..folder import Contents, read_inside, verify_content
 from ..manifest import MODEL, MODEL_WEIGHTS, TOKENIZER, Export, name_head
 from ..runner import Framed, Outputs, restore_heads
 
@@ -28,6 +30,17 @@ from ..runner import Framed, Outputs, restore_heads
 _BATCH_TOKENS = 384
 # One post's operations are too small to be cut finer.
 _MOST_SHARED = 4
+_sessions_alive: WeakSet[Any] = WeakSet()
+
+
+def _keep_sessions_for_ever() -> None:
+    """To free a session, a forked process would wait for threads that only its parent has."""
+    for session in _sessions_alive:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_keep_sessions_for_ever)
 
 
 class OnnxRunner:
@@ -37,6 +50,7 @@ class OnnxRunner:
     """
 
     keeps = False
+    _remedy = "Install the export's requirements.txt, or export the detector again."
 
     def __init__(self, contents: Contents, export: Export) -> None:
         self.manifest, self.export = contents.manifest, export
@@ -107,7 +121,10 @@ class OnnxRunner:
         order = [places[key] for key in keys]
         joined = [np.concatenate(part)[order] for part in zip(*parts, strict=True)]
         if not all(np.isfinite(array).all() for array in joined):
-            raise refuse_damage(self.export.folder / MODEL, "it gave NaN or infinity")
+            raise DeadpanError(
+                "the detector's model gave NaN or infinity.\nTrain it with the state set's storage "
+                "at float32. If it is already, its weights or its encoder's are damaged."
+            )
         return dict(zip(wanted, joined, strict=True))
 
     def _find_session(self, n_threads: int) -> Any:
@@ -116,11 +133,12 @@ class OnnxRunner:
             if n_threads not in self._sessions:
                 try:
                     files = self._unused or [self._read(MODEL), self._read(MODEL_WEIGHTS)]
-                except DeadpanError:
+                except (DeadpanError, OSError):
                     # The files have changed since. The first session gives the same numbers.
                     (self._sessions[n_threads], *_) = self._sessions.values()
                 else:
                     self._sessions[n_threads] = self._load_session(n_threads, *files)
+                    _sessions_alive.add(self._sessions[n_threads])
                     self._unused.clear()
             return self._sessions[n_threads]
 
@@ -168,10 +186,8 @@ class OnnxRunner:
             raise
         # Both libraries raise plain exceptions.
         except Exception as error:
-            raise DeadpanError(
-                f"{self.export.folder / name} could not be used: {first_line(error)}\n"
-                "Install the export's requirements.txt, or export the detector again."
-            ) from None
+            reason = f"the detector's {name} could not be used: {first_line(error)}"
+            raise DeadpanError(f"{reason}\n{self._remedy}") from None
 
 
 def _import_runtime() -> Any:

@@ -137,6 +137,7 @@ def test_it_says_what_it_is_and_what_it_has_done(client, predictor):
         (json.dumps({"posts": ["a"] * 17, "words": True}), 413, "at most 16"),
         (json.dumps({"posts": [{"text": "a", "context": "a" * 100_000}]}), 413, "100,000 char"),
         (json.dumps({"posts": ["a", "a" * 100_001]}), 413, "post 2 and"),
+        (json.dumps({"posts": ["".join(f"&#35;a{n}" for n in range(1500))]}), 413, "hashtags"),
         (json.dumps({"posts": ["a" * 1_000_000]}), 413, "1,000,000 bytes"),
         ([b" " * 100_000] * 11, 413, "1,000,000 bytes"),
     ],

@@ -28,6 +28,16 @@ from deadpan.pipeline import Detector
 found = Detector.load(sys.argv[1], device="cpu").predict_proba(sys.argv[2:])
 print(json.dumps([found.tolist(), "torch" in sys.modules]))
 """
+FORK = """
+import os, signal, sys
+from deadpan.pipeline import Detector
+detector = Detector.load(sys.argv[1], device="cpu")
+wanted = detector.predict_proba("sorry")
+if child := os.fork():
+    sys.exit(os.waitpid(child, 0)[1] != 0)
+signal.alarm(30)
+assert detector.predict_proba("sorry") == wanted
+"""
 
 
 def list_models():
@@ -78,7 +88,7 @@ def test_a_loaded_detector_outlasts_a_pruned_cache(large, monkeypatch):
     wanted = detector.predict_proba(POSTS)
     assert "models that detectors predict with" in succeed("cache")
     succeed("cache", "prune", "--all")
-    assert not models_folder().exists()
+    assert not list_models()
     assert detector.predict_proba(POSTS[:1]) == pytest.approx(wanted[:1], abs=1e-6)
 
 
@@ -128,13 +138,30 @@ def test_a_changed_encoder_is_refused_although_its_model_is_built(fit, encoders,
         predict(folder)
 
 
-def test_posts_that_come_again_are_not_encoded_again(large, monkeypatch):
-    threads = [*THREADS, Thread("", "Bak dem fin gop lam. " * 12 + "Great genius.")]
+def test_only_new_posts_are_encoded_until_the_states_are_pruned(large, monkeypatch):
+    threads = [Thread("", "Bak dem fin gop lam. " * 12 + "Great genius."), *THREADS]
     (wanted,) = Predictor(large, "cpu", {}).predict([threads])
-    list(Predictor(large, "cpu", {}).keeping().predict([threads]))
-    monkeypatch.setattr(OnnxRunner, "run_model", None)
+    list(Predictor(large, "cpu", {}).keeping().predict([threads[:-1]]))
+    run, counts = OnnxRunner.run_model, []
+
+    def count(self, framed, *rest):
+        counts.extend(map(len, framed.values()))
+        return run(self, framed, *rest)
+
+    monkeypatch.setattr(OnnxRunner, "run_model", count)
     (found,) = Predictor(large, "cpu", {}).keeping().predict([threads])
-    np.testing.assert_array_equal(found.probabilities, wanted.probabilities)
+    np.testing.assert_allclose(found.probabilities, wanted.probabilities, atol=1e-6)
+    assert counts == [1]
+    (models_folder() / ".killed.partial").mkdir()
+    succeed("cache", "prune", "--older-than", "1")
+    (kept,) = list_models()
+    assert not (kept / "outputs.sqlite").exists()
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_process_predicts_and_ends(large, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    subprocess.run([sys.executable, "-c", FORK, large], check=True, timeout=120)
 
 
 def test_notes_are_those_of_a_prediction_and_only_a_doubtful_mark_needs_the_encoder(
