@@ -57,13 +57,26 @@ def find_interval(value: float, resampled: np.ndarray, n_groups: int) -> Estimat
     return Estimate(float(value), *np.quantile(resampled, [tail, 1 - tail]).tolist())
 
 
+def widen_point(estimate: Estimate, labels: np.ndarray, groups: np.ndarray) -> Estimate:
+    """Widen a score's interval of no width by the exact binomial bound for its rows' groups."""
+    if estimate.low < estimate.high:
+        return estimate
+    reach = 1 - 0.025 ** (1 / _count_rarest(labels, groups)) if len(labels) else 1.0
+    return Estimate(estimate.value, max(estimate.low - reach, 0.0), min(estimate.high + reach, 1.0))
+
+
+def _count_rarest(labels: np.ndarray, groups: np.ndarray) -> int:
+    masks = (column == x for column in split_classes(labels) for x in np.unique(column))
+    return min(len(np.unique(groups[mask])) for mask in masks)
+
+
 def estimate_ranking(
     labels: np.ndarray, probabilities: np.ndarray, groups: np.ndarray, n_resamples: int, seed: int
 ) -> dict[str, Estimate]:
     """Estimate `roc_auc` and `pr_auc`, the average precision, of rows that have both labels."""
     figures = _resample(labels, probabilities, groups, n_resamples, seed)
     return {
-        name: find_interval(values[0], values, len(np.unique(groups)))
+        name: widen_point(find_interval(values[0], values, len(np.unique(groups))), labels, groups)
         for name, values in zip(("roc_auc", "pr_auc"), figures, strict=True)
     }
 
@@ -169,12 +182,16 @@ def score(
     values, resampled = _summarize(total), _summarize(drawn)
     estimates = {n: find_interval(float(v), resampled[n], len(by_group)) for n, v in values.items()}
     if not task.is_binary:
+        estimates = {name: widen_point(each, labels, groups) for name, each in estimates.items()}
         results, how = (labels, decisions, probabilities), (groups, n_resamples, seed)
         sizes = {"rows": len(labels), "groups": len(by_group)}
         return sizes | _spread(estimates) | _score_classes(task, *results, *how)
-    is_few = min(len(np.unique(groups[labels == x])) for x in np.unique(labels)) < FEW
-    if is_few:
+    if is_few := _count_rarest(labels, groups) < FEW:
         estimates = _widen(estimates, total * len(by_group) / len(labels), n_resamples, seed)
+    base = {"sarcasm_precision": decisions, "sarcasm_recall": labels, "sincere_flagged": 1 - labels}
+    for name, estimate in estimates.items():
+        rows = base[name] == 1 if name in base else slice(None)
+        estimates[name] = widen_point(estimate, labels[rows], groups[rows])
     if labels.any() and not labels.all():
         estimates |= estimate_ranking(labels, probabilities, groups, n_resamples, seed)
     if soft_labels is not None and has_doubt(soft_labels):

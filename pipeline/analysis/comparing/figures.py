@@ -13,6 +13,7 @@ from ...metrics.measures import (
     find_interval,
     measure_losses,
     resample_auc,
+    widen_point,
 )
 from ...metrics.significance import Paired, correct_p_values, permute_differences
 
@@ -62,7 +63,9 @@ class Comparison:
     def _compare_f1(self, measure: str, system: np.ndarray, reference: np.ndarray) -> Row:
         how = self.n_resamples, self.seed
         pair = Paired(self.labels, system, reference, self.groups, is_macro=measure == "f1")
-        return _gather(*pair.estimate(*how), pair.score_seeds()) | {"p": pair.test(*how)}
+        score, lead = pair.estimate(*how)
+        score = widen_point(score, self.labels, self.groups)
+        return _gather(score, lead, pair.score_seeds()) | {"p": pair.test(*how)}
 
     def _compare_losses(self, system: np.ndarray, reference: np.ndarray) -> Row:
         """Both are (seeds, rows) of losses."""
@@ -75,7 +78,7 @@ class Comparison:
         """Both are (seeds, draws), and the first draw is the rows as they are."""
         own, n_groups = system.mean(axis=0), len(np.unique(self.groups))
         score, lead = (find_interval(x[0], x, n_groups) for x in (own, own - reference.mean(0)))
-        return _gather(score, lead, system[:, 0])
+        return _gather(widen_point(score, self.labels, self.groups), lead, system[:, 0])
 
 
 def _gather(score: Estimate, lead: Estimate, by_seed: np.ndarray) -> Row:

@@ -112,7 +112,8 @@ def gather_findings(run: Run) -> dict[str, Any]:
         "n_mistakes": (labels != decisions).reshape(len(rows), -1).any(axis=1).sum(),
         "threshold": run.stacked.stacker.threshold,
         "published": list_published(run.metrics["corpus"]["name"]),
-        "parts": run.parts,
+        # Rounded as they are shown, so that no interval that seems to reach 0 is called clear.
+        "parts": [{**p, "loss": {k: round(v, 3) for k, v in p["loss"].items()}} for p in run.parts],
         "encoders": _describe_encoders(run),
         **run.survey,
         "mistakes": list_mistakes(

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.special import expit, ndtr
+from scipy.stats import binomtest
 from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
 from deadpan.features.corpora.corpus import Corpus
@@ -67,6 +68,26 @@ def test_a_score_from_one_sarcastic_row_is_marked_and_its_interval_wide():
     assert (scores["sarcastic_rows"], scores["few_rows"]) == (1, True)
     assert scores["f1_high"] > 0.7
     assert format_score(scores).endswith("*")
+
+
+@pytest.mark.parametrize("n_copies", [1, 5])
+def test_an_interval_of_no_width_gets_the_exact_bound_for_the_groups_that_it_rests_on(n_copies):
+    groups = np.arange(60).repeat(n_copies)
+    labels = groups < 20
+    scores = score(labels, labels, labels * 0.9, groups=groups, n_resamples=200)
+    least = pytest.approx(binomtest(20, 20).proportion_ci().low, abs=1e-4)
+    for name in ("sarcasm_precision", "sarcasm_recall", "f1", "roc_auc", "pr_auc"):
+        assert (scores[f"{name}_low"], scores[f"{name}_high"]) == (least, 1)
+    most = pytest.approx(binomtest(0, 40).proportion_ci().high, abs=1e-4)
+    assert (scores["sincere_flagged_low"], scores["sincere_flagged_high"]) == (0, most)
+    no_flag = score(labels, groups < 0, labels * 0.9, groups=groups, n_resamples=200)
+    assert no_flag["sarcasm_precision_high"] == 1
+
+
+def test_several_classes_that_are_all_right_have_an_interval():
+    labels, task = np.arange(60)[:, None] % 3 == np.arange(3), Task("multiclass", ("a", "b", "c"))
+    scores = score(labels, labels, labels * 1.0, n_resamples=200, task=task)
+    assert scores["f1_low"] == pytest.approx(binomtest(20, 20).proportion_ci().low, abs=1e-4)
 
 
 def test_a_threshold_for_the_sarcastic_class_is_lower_and_serves_it_better():

@@ -31,6 +31,14 @@ def test_without_a_true_difference_the_test_rejects_3_to_7_percent(measure, n_se
     assert 0.03 <= n_rejected / 800 <= 0.07
 
 
+@pytest.mark.parametrize("measure", ["f1", "roc_auc"])
+def test_a_system_that_is_always_right_has_an_interval(measure):
+    labels = np.arange(60) < 20
+    run = labels[None] if measure == "f1" else labels[None] * 0.9
+    found = Comparison(labels, labels, np.arange(60), 200, 0).compare(measure, {"a": run})["a"]
+    assert (found["low"], found["high"]) == (round(0.025 ** (1 / 20), 4), 1)
+
+
 @pytest.mark.parametrize(
     ("measure", "score"),
     [

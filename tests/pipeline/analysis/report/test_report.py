@@ -41,8 +41,11 @@ def test_the_page_needs_nothing_else_and_agrees_with_the_metrics(browser, worksp
     assert "genius" in page.inner_text("#giveaways")
 
 
-def test_the_summary_names_only_a_head_that_clearly_hurts(workspace, tmp_path, monkeypatch):
+def test_the_summary_names_only_a_head_that_clearly_hurts_or_helps(
+    workspace, tmp_path, monkeypatch
+):
     losses = {"head noisy": Estimate(-0.04, -0.07, -0.01), "head idle": Estimate(-0.01, -0.03, 0)}
+    losses["head slight"] = Estimate(0.07, 0.0003, 0.151)
     costs = {"n_parameters": 1, "flop": 0, "is_encoder_shared": False}
     parts = [{"name": name, "loss": loss._asdict(), **costs} for name, loss in losses.items()]
     monkeypatch.chdir(shutil.copytree(workspace, tmp_path / "copy", symlinks=True))
@@ -51,6 +54,9 @@ def test_the_summary_names_only_a_head_that_clearly_hurts(workspace, tmp_path, m
     page = (tmp_path / "copy/outputs/report.html").read_text("utf-8")
     assert "without head noisy.</b> Cross-validation gains 0.040 of F1 (0.010 to 0.070)." in page
     assert "better without head idle" not in page
+    assert "+0.000 to +0.151" in page
+    assert "shows no clear loss" in page
+    assert "of the rows that it calls sarcastic have that label." in page
 
 
 def test_a_post_with_a_script_is_shown_as_text_and_can_be_searched_for(browser, encoders, tmp_path):
