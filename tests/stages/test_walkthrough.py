@@ -55,7 +55,7 @@ def test_the_tutorial_leads_from_a_file_to_a_detector_that_works_elsewhere(tmp_p
 @pytest.mark.parametrize(("page", "language"), [(PAGE, "csv"), ("docs/reading.md", "json")])
 def test_a_file_becomes_the_threads_that_the_manual_shows(page, language, tmp_path, monkeypatch):
     command, *shown = find_blocks(page, "console")[0].splitlines()
-    arguments = command.split()[2:]
+    arguments = command.partition("|")[0].split()[2:]
     (tmp_path / arguments[-1]).write_text(find_blocks(page, language)[0])
     monkeypatch.chdir(tmp_path)
     _, out, err = deadpan(*arguments)
