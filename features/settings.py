@@ -17,13 +17,13 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @classmethod
-    def parse(cls, values: Any, where: str) -> Self:
-        """Validate `values`, naming `where` they came from in the error."""
+    def parse(cls, values: Any, where: str, hint: str = "docs/params.md has every param.") -> Self:
+        """Validate `values`. The error names `where` they came from, and ends with `hint`."""
         try:
             return cls.model_validate(values)
         except ValidationError as error:
             faults = "\n".join(cls._describe(fault, where) for fault in error.errors())
-            raise DeadpanError(f"{faults}\ndocs/params.md lists every param.") from None
+            raise DeadpanError(f"{faults}\n{hint}") from None
 
     @classmethod
     def _describe(cls, fault: Any, where: str) -> str:

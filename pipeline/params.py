@@ -155,6 +155,9 @@ class Params(Settings):
                 "Remove it, or in a workspace run `deadpan upgrade`."
             )
         known = cls.model_fields
+        for key, value in values.items():
+            if key not in known and isinstance(value, dict) and "kind" in value:
+                raise ValueError(f'"{key}" looks like a head. Indent it under "heads:".')
         return {k: v for k, v in values.items() if v is not None or k == "seed" or k not in known}
 
     @field_validator("predict")

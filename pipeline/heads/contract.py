@@ -197,7 +197,8 @@ def parse_head(
     values: Mapping[str, Any], states: Mapping[str, StateSet], where: str
 ) -> HeadOptions:
     """Validate a head's params against its kind and its state set."""
-    options = find_head(values.get("kind"), where).options_type.parse(values, where)
+    schema = find_head(values.get("kind"), where).options_type
+    options = schema.parse(values, where, f"This head takes {', '.join(schema.model_fields)}.")
     if options.states not in states:
         raise DeadpanError(
             f'{where}: states is "{options.states}". Use one of {", ".join(states)}.'

@@ -14,7 +14,7 @@ from ..metrics.wording import (
     tabulate_classes,
     tabulate_measures,
 )
-from .manifest import Manifest
+from .manifest import Manifest, write_head_flags
 
 _SHARES = (0.05, 0.2, 0.5)
 _SENTIMENT_MEASURES = {
@@ -56,9 +56,11 @@ def write_card(
     else:
         rule = "gives each label from the probability that suits its F1"
     extra = f"It was also given {n_extra} extra rows, which are not scored. " if n_extra else ""
+    flags = write_head_flags(manifest.heads)
+    call = "`Detector.load(FOLDER)`" + (" with the same files as `heads`" if flags else "")
     lines = [
         f"# A deadpan {'sarcasm ' * task.is_sarcasm}detector\n",
-        "Use it with `deadpan predict FILE --model FOLDER`, or `Detector.load(FOLDER)`.\n",
+        f"Use it with {_quote(f'deadpan predict FILE --model FOLDER{flags}')}, or {call}.\n",
         "## Training data\n",
         f"{_quote(corpus['name'])}: {counts['train_rows']} threads after removing duplicates"
         f"{share}. {extra}{corpus['note']}\n",

@@ -1,6 +1,7 @@
 """What a detector records of its training and its posts, and what an export adds to that."""
 
 import hashlib
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
@@ -167,10 +168,11 @@ class Manifest(Settings):
         heads = dict(self.heads)
         for name in own:
             if not is_own_kind(path := str(files.get(name))):
+                flags = "".join(f" --head {each} FILE.py" for each in own)
                 raise DeadpanError(
                     f'the head "{name}" is code from outside deadpan, {heads[name]["kind"]!r:.80}, '
-                    "which is never run unasked.\nIf you trust that file, name it: "
-                    f'--head {name} FILE.py, or in Python heads={{"{name}": "FILE.py"}}.'
+                    "which is never run unasked.\nName the file of each such head, if you trust "
+                    f"it:{flags}, or in Python heads={dict.fromkeys(own, 'FILE.py')}."
                 )
             heads[name] = heads[name] | {"kind": str(Path(path).expanduser().resolve())}
         return self.model_copy(update={"heads": heads})
@@ -190,6 +192,12 @@ class Manifest(Settings):
                 changes = {"encoder": str(folder.resolve()), "revision": revision}
             states[name] = states[name].model_copy(update=changes)
         return self.model_copy(update={"states": states})
+
+
+def write_head_flags(heads: Mapping[str, Mapping[str, Any]]) -> str:
+    """Write the flags that name the files of the user's own heads, each after a space."""
+    own = [(name, head["kind"]) for name, head in heads.items() if is_own_kind(head.get("kind"))]
+    return "".join(f" --head {shlex.join(pair)}" for pair in own)
 
 
 def hash_response(cleaned: str) -> str:

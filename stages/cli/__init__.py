@@ -85,13 +85,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _run(build_parser(argv[:1]).parse_args(argv))
     except ModuleNotFoundError as error:
-        # An export's environment has only what prediction needs.
         fix = "Install its package"
         if error.name == "torch":
             fix = "Predict or serve with an export as --model, and without workers"
         return _fail(
-            f'this needs the module "{error.name}", which is not installed.\n{fix}, or get all '
-            "that deadpan needs by installing it without --no-deps."
+            f'this needs the module "{error.name}", which is not installed.\n{fix}. '
+            "An export's environment only predicts and serves. The full install, without "
+            "--no-deps, has the rest."
         )
 
 

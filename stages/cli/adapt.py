@@ -24,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     """Adapt, write the folder, and print the scores before and after."""
     from ...pipeline.prediction.folder import check_replaceable, write_detector
+    from ...pipeline.prediction.manifest import write_head_flags
     from ...pipeline.training.adapting import adapt_detector, compare_scores
 
     check_replaceable(args.output)
@@ -37,4 +38,5 @@ def run(args: Namespace) -> None:
     # Resolved, so that a link goes on pointing at the detector.
     write_detector(args.output.resolve(), contents)
     print(make_printable(compare_scores(contents.manifest.scores or {})))
-    log.info(f"Use it with: deadpan predict FILE --model {shlex.quote(str(args.output))}")
+    flags = f"--model {shlex.quote(str(args.output))}{write_head_flags(contents.manifest.heads)}"
+    log.info(f"Use it with: deadpan predict FILE {flags}")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...features.errors import log
 from ...features.storage import format_size
-from .common.flags import add_detector_flags, load_predictor
+from .common.flags import add_detector_flags, find_folder, load_predictor
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,7 +23,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     """Export, and say how close the export is to the original."""
     from ...pipeline.prediction.export import export_detector
+    from ...pipeline.prediction.folder import read_detector
+    from ...pipeline.prediction.onnx import check_exportable
 
+    # Before loading, which would ask for the files of heads that no export can carry.
+    check_exportable(read_detector(find_folder(args)).manifest)
     # Resolved, so that a link goes on pointing at the export.
     folder = args.folder.resolve()
     predictor = load_predictor(args)

@@ -20,14 +20,14 @@ from .batcher import Batcher, PredictionError
 from .gate import Gate, answer, answer_refusal, refuse_load
 from .jobs import Job, Rows, make_warm_up, predict_jobs
 from .monitoring import Metrics
-from .schema import Answer, Identity, Question, Refusal
+from .schema import Answer, Identity, Post, Question, Refusal
 
 _REFUSALS = {
     400: "The body can't be read.",
     408: "The body came too slowly.",
     413: "The request is over a limit.",
     415: "The body is not marked as JSON.",
-    422: "The body does not fit the schema.",
+    422: "The body is broken JSON, or does not fit the schema.",
     500: "The detector failed on this request.",
     503: "The queue is full.",
 }
@@ -153,7 +153,12 @@ async def _answer_invalid(_: Request, error: RequestValidationError) -> Response
     """Name the faults' places. FastAPI's own answer would repeat the input, however large."""
     faults = error.errors()[:_N_FAULTS_SHOWN]
     status = 413 if any(fault["type"] == "too_long" for fault in faults) else 422
-    lines = (f"{'.'.join(map(str, fault['loc'])):.200}: {fault['msg']}." for fault in faults)
+    lines = [f"{'.'.join(map(str, fault['loc'])):.200}: {fault['msg']}." for fault in faults]
+    if faults[0]["type"] == "json_invalid":
+        lines = [f"the body is not valid JSON: see character {faults[0]['loc'][1] + 1}."]
+    if any(fault["type"] == "extra_forbidden" for fault in faults):
+        outer, inner = (", ".join(schema.model_fields) for schema in (Question, Post))
+        lines.append(f"A request takes the keys {outer}. A post takes {inner}.")
     return answer_refusal(HTTPException(status, " ".join(lines)))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...features.errors import make_printable
-from ...features.storage import publish, write_json
+from ...features.storage import publish, read_json, write_json
 from ...features.tables import write_csv
 from ...features.tasks import Task
 from ...features.threads import name_label
@@ -18,6 +18,8 @@ from ...pipeline.metrics.wording import (
     tabulate_classes,
     tabulate_measures,
 )
+from ...pipeline.prediction.folder import MANIFEST
+from ...pipeline.prediction.manifest import write_head_flags
 from . import layout
 
 # DVC's own templates can't draw a line for each value of a column.
@@ -82,11 +84,13 @@ def format_scores(metrics: Mapping[str, Any]) -> str:
         lines.append("\nThe test rows have no labels, so they are predicted but not scored.")
     if corpus["note"]:
         lines.append(f"\n{corpus['note']}")
+    manifest = layout.DETECTOR / MANIFEST
+    flags = write_head_flags(read_json(manifest)["heads"]) if manifest.exists() else ""
     lines += [
         f"\nReport:       {layout.REPORT}",
         f"All scores:   {layout.METRICS}",
         f"Predictions:  {layout.PREDICTIONS}",
-        f"Detector:     {layout.DETECTOR}  (deadpan predict --model {layout.DETECTOR})",
+        f"Detector:     {layout.DETECTOR}  (deadpan predict --model {layout.DETECTOR}{flags})",
         f"States:       {layout.STATES}  (deadpan inspect)",
     ]
     return make_printable("\n".join(line.rstrip() for line in lines))

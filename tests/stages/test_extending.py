@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from deadpan.pipeline import Detector
+from deadpan.pipeline.heads.contract import parse_head
 from helpers import (
     deadpan,
     edit_params,
@@ -22,7 +24,10 @@ from helpers import (
     succeed,
 )
 
-_TASKS, INIT, MODULE, HEAD, PREDICT = find_blocks("docs/extending.md", r"\w+")
+_TASKS, INIT, MODULE, HEAD, PREDICT, OTHER_MODULE, OTHER_HEAD = find_blocks(
+    "docs/extending.md", r"\w+"
+)
+FILES = {"forest": "forest.py", "centroid": "centroid.py"}
 # The text says nothing of the label here, so only the user's feature can.
 POSTS = pd.DataFrame(
     {
@@ -37,7 +42,8 @@ POSTS = pd.DataFrame(
 
 
 def split(command):
-    return list_commands(command)[0]
+    words = list_commands(command)[0]
+    return words + ["--head", "centroid", "centroid.py"] * (command == PREDICT)
 
 
 @pytest.fixture(scope="module")
@@ -48,12 +54,13 @@ def trained(encoders, tmp_path_factory):
         POSTS.to_csv("posts.csv", index=False)
         succeed(*split(INIT))
         Path("study/forest.py").write_text(MODULE)
+        Path("study/centroid.py").write_text(OTHER_MODULE)
         POSTS.drop(columns="label").to_csv("study/new.csv", index=False)
         with edit_params("study") as params:
             params["states"] = {
                 "roberta-base": {"encoder": encoders["roberta"], "view": "response"}
             }
-            params["heads"] = YAML().load(HEAD)
+            params["heads"] = YAML().load(HEAD + OTHER_HEAD.removeprefix("heads:\n"))["heads"]
             params["split"]["folds"], params["evaluate"]["resamples"] = 3, 200
         run_stages(root / "study")
     return root / "study"
@@ -68,7 +75,7 @@ def test_the_head_learns_from_the_feature_and_answers_in_the_users_labels():
     records = [json.loads(line) for line in succeed(*split(PREDICT)).splitlines()]
     assert [record["label"] for record in records] == POSTS.label.tolist()
     tested = read_csv("outputs/predictions.csv")
-    detector = Detector.load("outputs/detector", heads={"forest": "forest.py"})
+    detector = Detector.load("outputs/detector", heads=FILES)
     posts = POSTS.iloc[[int(row["id"]) - 1 for row in tested]]
     assert detector.predict(posts) == [row["label"] for row in tested]
     expected = [float(row["probability"]) for row in tested]
@@ -105,17 +112,46 @@ def test_slices_are_scored_and_a_small_one_is_marked():
 
 def test_a_detector_runs_no_file_that_was_not_named(tmp_path, trained, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("forest.py").write_text("open('ran', 'w').close()")
-    with pytest.raises(ValueError, match="--head forest FILE"):
+    for file in FILES.values():
+        Path(file).write_text("open('ran', 'w').close()")
+    with pytest.raises(ValueError, match=r"--head centroid FILE\.py --head forest FILE"):
         Detector.load(trained / "outputs/detector")
     assert not Path("ran").exists()
     with pytest.raises(ValueError, match="must set HEAD"):
-        Detector.load(trained / "outputs/detector", heads={"forest": "forest.py"})
+        Detector.load(trained / "outputs/detector", heads=FILES)
+
+
+def test_the_commands_of_the_card_and_of_the_scores_work():
+    card = Path("outputs/detector/README.md").read_text(encoding="utf-8")
+    assert "with the same files as `heads`" in card
+    for text in (
+        card.replace("FILE --model FOLDER", "--model outputs/detector"),
+        succeed("scores"),
+    ):
+        command = re.findall(r"deadpan predict [^`)]+", text)[0]
+        assert len(succeed(*split(command), "new.csv").splitlines()) == len(POSTS)
+
+
+def test_the_command_that_adapt_prints_works(tmp_path):
+    rows = [row.response for row in make_threads(60, seed=1)]
+    POSTS[:60].assign(text=rows).to_csv(posts := tmp_path / "posts.csv", index=False)
+    flags = [*split(PREDICT)[2:], "--positive", "irony", "--output", tmp_path / "adapted"]
+    command = deadpan("adapt", posts, *flags)[2].partition("Use it with: ")[2]
+    assert len(succeed(*split(command.replace("FILE", "new.csv"))).splitlines()) == len(POSTS)
+
+
+def test_an_export_is_refused_before_any_file_is_asked_for(tmp_path):
+    assert "can't carry" in refuse("export", tmp_path / "export", "--model", "outputs/detector")
+
+
+def test_an_unknown_param_of_ones_own_head_is_answered_with_those_that_it_takes():
+    with pytest.raises(ValueError, match=r"This head takes kind, states, .*scale\.$"):
+        parse_head({"kind": "centroid.py", "states": "roberta-base", "params": {}}, {}, "centroid")
 
 
 def test_a_detector_asks_for_its_feature_columns():
     assert "karma" in refuse("predict", "--text", "hi", *split(PREDICT)[2:])
-    detector = Detector.load("outputs/detector", heads={"forest": "forest.py"})
+    detector = Detector.load("outputs/detector", heads=FILES)
     for posts in (["hi"], [{"text": "hi", "karma": "lots"}]):
         with pytest.raises(ValueError, match="karma"):
             detector.predict(posts)

@@ -108,6 +108,7 @@ def test_a_group_never_spans_folds(params, monkeypatch, is_column):
         ({"posts": []}, "no posts"),
         ({"preset": "../fast"}, "Use one of .*fast"),
         ({"params": "params.yaml"}, "must be a dict"),
+        ({"params": {"forest": {"kind": "forest.py"}}}, 'Indent it under "heads:"'),
         ({"params": {"split": {"fold": 3}}}, 'Did you mean "folds"'),
         ({"params": {"heads": {"mine": {"kind": "ridge", "states": "x"}}}}, 'states is "x"'),
     ],

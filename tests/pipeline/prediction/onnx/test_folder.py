@@ -86,6 +86,7 @@ def test_an_export_predicts_with_its_requirements_alone_and_no_socket(kind, requ
     assert float(first) == Detector.load(folder).predict_proba(["#sogreat bak 🙄"])[0]
     assert len(json.loads(row)["sentences"]) == 2
     assert 'needs the module "' in "".join(error)
+    assert "only predicts and serves. The full install" in "".join(error)
 
 
 def test_requirements_ask_for_no_version_that_deadpan_does_not(exports, request):
