@@ -20,7 +20,6 @@ from typing import Any
 
 import numpy as np
 
-from deadpan.features.chunks import split_chunks
 from deadpan.features.corpora.assembly import sample_threads
 from deadpan.features.corpora.sources.forums import read_github
 from deadpan.features.tables import write_csv
@@ -81,14 +80,16 @@ def read_written(half: int, comments: Sequence[str]) -> dict[str, list[str]]:
 
 def score(predictor: Predictor, texts: Sequence[str]) -> list[Post]:
     """Give each post's log-odds read as one, and a long post's sentences', less the threshold's."""
-    chunks = split_chunks((Thread("", text) for text in texts), len(texts))
-    (found,) = predictor.predict(chunks)
+    threads = [Thread("", text) for text in texts]
+    (found,) = predictor.predict([threads], is_brief=True)
     threshold = to_logits(np.array(found.threshold))
     wholes = found.logits - found.contributions["sentences"] - threshold
-    posts = [
-        {"whole": whole, "sentences": [to_logits(s["probability"]) - threshold for s in sentences]}
-        for whole, sentences in zip(wholes, found.sentences, strict=True)
-    ]
+    posts = []
+    for text, whole, judged in zip(texts, wholes, found.sentences, strict=True):
+        odds = [to_logits(sentence["probability"]) - threshold for sentence in judged]
+        # Those that were no candidates still count towards the penalty.
+        n_others = len(find_sentences(text)) - len(odds) if odds else 0
+        posts.append({"whole": whole, "sentences": odds + [-np.inf] * n_others})
     return list(compress(posts, found.is_usable))
 
 

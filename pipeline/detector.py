@@ -141,7 +141,9 @@ class Detector:
         names = rename_columns(list(columns), added)
         chunks = list(split_chunks(given, THREADS_AT_ONCE))
         threads = [[_restore_id(row) for row in chunk] for chunk in chunks]
-        predicted = self._predictor.predict(threads, with_sentences=sentences, obeys_marks=True)
+        predicted = self._predictor.predict(
+            threads, with_sentences=sentences, obeys_marks=True, is_brief=not sentiment
+        )
         rows = []
         for chunk, asked, predictions in zip(chunks, threads, predicted, strict=True):
             own = [pick_columns(row.fields, names) for row in chunk]

@@ -40,20 +40,25 @@ class LongPosts(Settings):
     Plain sentences dilute irony, so its own log-odds first gain `bonus`. And the more sentences a
     sincere post has, the likelier one of them scores high by chance, so the top sentence first
     loses `offset`, and beyond eight sentences also `penalty` * ln(sentences / 8).
+
+    Of the sentences that the post's start holds, only so many `candidates` are judged alone: those
+    whose tokens scored highest there.
     """
 
     bonus: NonNegativeFloat = 0
     offset: NonNegativeFloat = 1
     penalty: NonNegativeFloat = 1
+    candidates: PositiveInt | None = None
 
     def lift(self, whole: float, sentences: np.ndarray) -> float:
-        """Return what the rule adds to the log-odds of the post read as one."""
+        """Return what the rule adds to the post's own log-odds. A sentence not judged has -inf."""
         price = self.offset + self.penalty * math.log(max(len(sentences) / _USUAL_SENTENCES, 1))
         return max(sentences.max() - price - whole, self.bonus)
 
     def scale(self, factor: float) -> Self:
         """Return the same rule for log-odds that were multiplied by a factor."""
-        return type(self)(**{name: value * factor for name, value in self})
+        odds = self.model_dump(exclude={"candidates"})
+        return self.model_copy(update={name: value * factor for name, value in odds.items()})
 
 
 class PredictParams(Settings):

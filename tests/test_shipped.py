@@ -37,7 +37,7 @@ PLAIN = (
 PINNED = {
     "small-1": ("7ea8358eb62fd98b", [0.0749, 0.7868, 0.0534, 0.929]),
     "small-2": ("8a6bdae2c2cd9874", [0.0793, 0.8199, 0.0521, 0.9244]),
-    "small-3": ("82106a8e50260a7f", [0.4138, 0.9753, 0.0037, 0.9955]),
+    "small-3": ("1d061b76788bdedd", [0.4138, 0.9753, 0.0037, 0.9955]),
     "large-2": ("27b257af6acd4177", [0.5608, 0.9906, 0.0002, 0.9995]),
     "large-1": ("541aab0331f6ab8a", [0.2305, 0.9668, 0.0373, 0.9917]),
 }
@@ -108,6 +108,17 @@ def test_int8_stays_near_float32_where_a_full_stop_magnifies_rounding(name):
     (found,) = predictor.predict([[Thread("", text)]])
     (exact,) = load_in_float32(predictor.contents).predict([[Thread("", text)]])
     assert found.probabilities == pytest.approx(exact.probabilities, abs=0.08)
+
+
+def test_small_picks_the_sarcastic_sentence_wherever_it_stands():
+    plain, sarcastic = PLAIN.replace("{} ", "").split(". "), POSTS[3]["text"][:-1]
+    posts = [". ".join([*plain[:n], sarcastic, *plain[n:]]) for n in range(len(plain))]
+    threads = [Thread("", post) for post in posts]
+    (found,) = Predictor(Path("small"), "cpu", {}).predict([threads], is_brief=True)
+    assert found.decisions.all()
+    for post, judged in zip(posts, found.sentences, strict=True):
+        assert len(judged) == 2
+        assert post.index(sarcastic) in [sentence["start"] for sentence in judged]
 
 
 def test_even_the_older_ones_say_that_they_know_only_english():

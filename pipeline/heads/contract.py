@@ -47,6 +47,9 @@ def import_file(path: Path, where: str) -> ModuleType:
     return module
 
 
+SCORED_TOKENS = 512
+
+
 class HeadOptions(Settings):
     """What every entry of `heads` in the params has."""
 
@@ -148,9 +151,14 @@ class Head(ABC, Generic[Options]):
     def count_parameters(self) -> int:
         """Count the numbers that were fitted, scalers aside."""
 
-    def predict_with_vectors(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
-        """Return the log-odds, and any vectors (rows, width) that tell more than the states do."""
-        return self.logits(inputs), np.zeros((len(inputs), 0), np.float32)
+    def predict_in_full(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the log-odds, and two arrays that have no columns unless the head has more to say.
+
+        The first holds vectors that tell more than the states do, and the second each token's part
+        in the log-odds, filled up with zeros to `SCORED_TOKENS`.
+        """
+        nothing = np.zeros((len(inputs), 0), np.float32)
+        return self.logits(inputs), nothing, nothing
 
     @classmethod
     def join(cls, models: Sequence[Any], refit: Callable[[], Any]) -> list[Any]:

@@ -150,18 +150,18 @@ class FoldedHead:
 
     def predict(self, inputs: Inputs) -> np.ndarray:
         """Return each question's probability for rows that no model has seen."""
-        return self.predict_with_vectors(inputs)[0]
+        return self.predict_in_full(inputs)[0]
 
-    def predict_with_vectors(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
-        """Return those probabilities, and the first model's vectors."""
+    def predict_in_full(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return those probabilities, and the first model's vectors and tokens' scores."""
         with needing_memory(f"run the {self.options.kind} head"):
-            logits, vectors = zip(
-                *(model.predict_with_vectors(inputs) for model in self.models), strict=True
+            logits, vectors, scores = zip(
+                *(model.predict_in_full(inputs) for model in self.models), strict=True
             )
         means = [
             own.mean(axis=0, dtype=float) for own in np.split(np.array(logits), self.n_questions)
         ]
-        return _to_probabilities(join_classes(means), self.options), vectors[0]
+        return _to_probabilities(join_classes(means), self.options), vectors[0], scores[0]
 
     def count_parameters(self) -> int:
         """Count the parameters of one fold's models, on average."""

@@ -7,7 +7,7 @@ import warnings
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from functools import cache
+from functools import cache, partial
 from itertools import chain, groupby, islice, tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -44,6 +44,7 @@ def predict_file(
     *,
     with_sentences: bool,
     obeys_marks: bool,
+    is_brief: bool,
 ) -> Iterator[tuple[list[Row], Predictions, tqdm]]:
     """Yield each chunk, its predictions and the named bar to advance. Then sum up the notes."""
     waiting: deque[list[Row]] = deque()
@@ -58,7 +59,7 @@ def predict_file(
     if with_sentences:
         predicted = predictor.predict(feed(), with_sentences=True)
     else:
-        predicted = _predict_chunks(predictor, feed(), compute, folder)
+        predicted = _predict_chunks(predictor, feed(), compute, folder, is_brief=is_brief)
     counts = Counter[str]()
     with show_progress(name, n_rows, "posts") as bar, closing(predicted):
         for found in predicted:
@@ -69,7 +70,12 @@ def predict_file(
 
 
 def _predict_chunks(
-    predictor: Predictor, chunks: Iterable[Sequence[Thread]], compute: Compute, folder: Path | None
+    predictor: Predictor,
+    chunks: Iterable[Sequence[Thread]],
+    compute: Compute,
+    folder: Path | None,
+    *,
+    is_brief: bool,
 ) -> Generator[Predictions, None, None]:
     """Yield each chunk's predictions in order. Those kept in `folder` are not computed again."""
     with ExitStack() as stack:
@@ -77,13 +83,13 @@ def _predict_chunks(
         @cache
         def start() -> Any:
             if not (compute.workers or compute.scheduler):
-                return predictor.predict
-            return stack.enter_context(_open_workers(predictor, compute))
+                return partial(predictor.predict, is_brief=is_brief)
+            return stack.enter_context(_open_workers(predictor, compute, is_brief))
 
         if folder is None:
             yield from start()(chunks)
             return
-        kept = _PredictionCache(folder, predictor)
+        kept = _PredictionCache(folder, predictor, is_brief)
         found = ((chunk, *kept.find(chunk)) for chunk in chunks)
         for is_new, stretch in groupby(found, lambda entry: entry[2] is None):
             if not is_new:
@@ -99,13 +105,13 @@ def _predict_chunks(
 class _PredictionCache:
     """Each chunk's predictions, in a file named by the hash of the detector and the threads."""
 
-    def __init__(self, folder: Path, predictor: Predictor) -> None:
+    def __init__(self, folder: Path, predictor: Predictor, is_brief: bool) -> None:
         self.folder, self.used, self.n_found = folder, set(), 0
         manifest, weights = predictor.contents.manifest, predictor.contents.weights
         kinds = (find_kind(head["kind"]) for head in manifest.heads.values())
         code = fingerprint("pipeline.prediction.bulk", *kinds)
         model = export.checksums if (export := predictor.contents.export) else predictor.device
-        self.detector = make_key(manifest.model_dump_json(), weights, code, model)
+        self.detector = make_key(manifest.model_dump_json(), weights, code, model, is_brief)
 
     def find(self, chunk: Sequence[Thread]) -> tuple[Path, Predictions | None]:
         """Return where the chunk's predictions belong, and those that lie there undamaged."""
@@ -136,7 +142,7 @@ def _decode_array(values: dict[str, Any]) -> Any:
 
 
 @contextmanager
-def _open_workers(predictor: Predictor, compute: Compute) -> Iterator[Predict]:
+def _open_workers(predictor: Predictor, compute: Compute, is_brief: bool) -> Iterator[Predict]:
     """Yield a function like `Predictor.predict` that runs on the cluster.
 
     The workers get one process's chunks, and so on like processors give its numbers.
@@ -157,7 +163,9 @@ def _open_workers(predictor: Predictor, compute: Compute) -> Iterator[Predict]:
             chunks, running, said = iter(chunks), deque(), set()
             while True:
                 for chunk in islice(chunks, max(count_in_flight(client) - len(running), 0)):
-                    running.append(client.submit(_work, seat, name, sent, chunk, pure=False))
+                    running.append(
+                        client.submit(_work, seat, name, sent, chunk, is_brief, pure=False)
+                    )
                 if not running:
                     break
                 predictions, heard = collect(running.popleft(), _REMEDY)
@@ -171,7 +179,7 @@ def _open_workers(predictor: Predictor, compute: Compute) -> Iterator[Predict]:
 
 
 def _work(
-    seat: "Seat", name: str, sent: bytes, chunk: Sequence[Thread]
+    seat: "Seat", name: str, sent: bytes, chunk: Sequence[Thread], is_brief: bool
 ) -> tuple[Predictions, list[str]]:
     heard: list[str] = []
 
@@ -186,7 +194,7 @@ def _work(
             if name not in _loaded:
                 _loaded.clear()
                 _loaded[name] = Predictor(pickle.loads(sent), device, {})
-            [predictions] = _loaded[name].predict([chunk])
+            [predictions] = _loaded[name].predict([chunk], is_brief=is_brief)
         finally:
             log.removeFilter(hear)
     return predictions, heard

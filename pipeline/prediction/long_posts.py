@@ -1,20 +1,29 @@
-"""Scoring a post's sentences one by one, and a long post by all of them."""
+"""Scoring a post's sentences one by one, and a long post by the most sarcastic of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ...features.text.own_words import find_own_words
 from ...features.text.sentences import MAX_LETTERS, find_sentences
 from ...features.threads import Thread
-from ..params import MOST_SENTENCES, MOST_WORDS
-from .manifest import Manifest
+from ..params import MOST_SENTENCES, MOST_WORDS, LongPosts
 from .predictions import SENTENCE_FIELDS, Predictions
 from .sentiment import pool_sentences
 
 _SENTENCES_AT_ONCE = 512
+_Span = tuple[int, int]
+
+
+class Glance(NamedTuple):
+    """What the tokenizer tells of one sentence."""
+
+    n_tokens: int
+    is_empty: bool
+    is_cut: bool
 
 
 class _Answer(NamedTuple):
@@ -22,7 +31,6 @@ class _Answer(NamedTuple):
 
     unadapted: float
     probability: float
-    notes: tuple[str, ...]
     literal: np.ndarray | None
 
 
@@ -30,37 +38,68 @@ def add_sentences(
     predictions: Predictions,
     threads: Sequence[Thread],
     predict: Callable[[Sequence[Thread]], Predictions],
-    manifest: Manifest,
-    *,
-    for_all: bool,
+    look_over: Callable[[Sequence[Thread]], list[Glance]],
+    rule: LongPosts | None,
+    which: Literal["all", "long", "needed"],
 ) -> Predictions:
-    """Score the sentences of the long posts, or of all, and apply the detector's rule if any."""
-    rule, is_cut = manifest.judging.long_posts, predictions.noted["cut"].copy()
-    sentences = list(map(isolate_sentences, threads))
-    is_long = [
-        bool(rule) and (cut or len(found) > MOST_SENTENCES or _count_words(thread) > MOST_WORDS)
-        for thread, found, cut in zip(threads, sentences, is_cut, strict=True)
-    ]
-    asked = {row: found for row, found in enumerate(sentences) if for_all or is_long[row]}
+    """Apply the rule, if any. Judge every post's sentences, the long ones', or those it needs."""
+    is_cut, scores = predictions.noted["cut"].copy(), predictions.token_scores
+    asked: dict[int, dict[_Span, Thread]] = {}
+    ruled: dict[int, list[Thread | None]] = {}
+    for row, (thread, cut) in enumerate(zip(threads, predictions.noted["cut"], strict=True)):
+        found = isolate_sentences(thread)
+        is_long = rule and (cut or len(found) > MOST_SENTENCES or _count_words(thread) > MOST_WORDS)
+        if not (is_long or which == "all"):
+            continue
+        glances = dict(zip(found, look_over(list(found.values())), strict=True))
+        asked[row] = {at: sentence for at, sentence in found.items() if not glances[at].is_empty}
+        if rule and is_long and asked[row]:
+            is_cut[row] = is_still_cut(thread, list(glances.values()))
+            picked = set(asked[row])
+            if rule.candidates and scores is not None:
+                lengths = {at: glances[at].n_tokens for at in asked[row]}
+                picked = _pick_candidates(lengths, scores[row], rule.candidates, is_cut=cut)
+            ruled[row] = [s if at in picked else None for at, s in asked[row].items()]
+            if which == "needed":
+                asked[row] = {at: s for at, s in asked[row].items() if at in picked}
     answers = _predict_each([s for found in asked.values() for s in found.values()], predict)
-    wholes, lifts, table = _sum_unadapted(predictions), np.zeros(len(threads)), []
-    literal = None if predictions.literal is None else predictions.literal.copy()
-    for row, found in asked.items():
-        predicted = {at: answers[s] for at, s in found.items() if "empty" not in answers[s].notes}
-        table += [(row, *span, each.probability) for span, each in predicted.items()]
-        if rule and is_long[row] and predicted:
-            lifts[row] = rule.lift(wholes[row], np.array([a.unadapted for a in predicted.values()]))
-            is_cut[row] = is_still_cut(threads[row], [a.notes for a in predicted.values()])
-            if literal is not None:
-                literal[row] = pool_sentences(np.array([a.literal for a in predicted.values()]))
+    wholes, lifts = _sum_unadapted(predictions), np.zeros(len(threads))
+    literal = (
+        None if predictions.literal is None or which == "needed" else predictions.literal.copy()
+    )
+    for row, sentences in ruled.items():
+        assert rule
+        odds = [answers[s].unadapted if s else -np.inf for s in sentences]
+        lifts[row] = rule.lift(wholes[row], np.array(odds))
+        if literal is not None:
+            each = [answers[s].literal for s in asked[row].values()]
+            literal[row] = pool_sentences(np.array(each))
+    table = [(row, *at, answers[s].probability) for row in asked for at, s in asked[row].items()]
     columns = map(np.array, zip(*table, strict=True))
     predictions = replace(
         predictions,
         literal=literal,
+        token_scores=None,
         noted=predictions.noted | {"cut": is_cut},
         sentence_table=dict(zip(("row", *SENTENCE_FIELDS), columns, strict=bool(table))),
     )
     return predictions.add_contribution("sentences", lifts) if rule else predictions
+
+
+def _pick_candidates(
+    lengths: Mapping[_Span, int], scores: np.ndarray, n_candidates: int, *, is_cut: bool
+) -> set[_Span]:
+    """Take the sentences whose tokens scored highest in the post, and all beyond its window."""
+    scores, bounds = np.trim_zeros(scores, "b"), np.cumsum([0, *lengths.values()])
+    if not is_cut:
+        # A word can have more tokens at a sentence's start than within the post.
+        bounds = bounds * len(scores) // max(bounds[-1], 1)
+    means = {
+        at: scores[start:end].mean()
+        for at, (start, end) in zip(lengths, pairwise(bounds), strict=True)
+        if start < end <= len(scores)
+    }
+    return set(lengths) - set(sorted(means, key=means.__getitem__)[:-n_candidates])
 
 
 def _read_own(thread: Thread) -> str:
@@ -71,17 +110,17 @@ def _count_words(thread: Thread) -> int:
     return sum(word[0].isalnum() for word in _read_own(thread)[:MAX_LETTERS].split())
 
 
-def isolate_sentences(thread: Thread) -> dict[tuple[int, int], Thread]:
+def isolate_sentences(thread: Thread) -> dict[_Span, Thread]:
     """Make a post of each sentence, by its span. Only a sole sentence keeps the conversation."""
     found = find_sentences(thread.response)
     context = thread.context if len(found) == 1 else ()
     return {(s.start, s.end): Thread("", s.text, context, features=thread.features) for s in found}
 
 
-def is_still_cut(thread: Thread, notes: Sequence[tuple[str, ...]]) -> bool:
-    """Say whether a long post's sentences, which have these notes, leave some of it unread."""
-    read = [each for each in notes if "empty" not in each]
-    return not read or any("cut" in each for each in read) or len(_read_own(thread)) > MAX_LETTERS
+def is_still_cut(thread: Thread, sentences: Sequence[Glance]) -> bool:
+    """Say whether a long post's sentences leave some of it unread."""
+    are_cut = [each.is_cut for each in sentences if not each.is_empty]
+    return not are_cut or any(are_cut) or len(_read_own(thread)) > MAX_LETTERS
 
 
 def _predict_each(
@@ -92,7 +131,7 @@ def _predict_each(
     for start in range(0, len(distinct), _SENTENCES_AT_ONCE):
         found = predict(chunk := distinct[start : start + _SENTENCES_AT_ONCE])
         literal = [None] * len(chunk) if found.literal is None else found.literal
-        results = map(_Answer, _sum_unadapted(found), found.probabilities, found.notes, literal)
+        results = map(_Answer, _sum_unadapted(found), found.probabilities, literal)
         answers.update(zip(chunk, results, strict=True))
     return answers
 

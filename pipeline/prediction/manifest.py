@@ -133,6 +133,17 @@ class Manifest(Settings):
         return bool(self.adaptation or self.sentiment)
 
     @property
+    def screening_head(self) -> str | None:
+        """Name the head whose tokens' scores pick a long post's candidates, if any are picked."""
+        if not (self.judging.long_posts and self.judging.long_posts.candidates):
+            return None
+        wanted = {"kind": "tuned", "pooling": "mean", "sides": ["response"]}
+        fitting = (
+            n for n, head in self.heads.items() if wanted == {k: head.get(k) for k in wanted}
+        )
+        return next(fitting, None)
+
+    @property
     def export_precision(self) -> ExportPrecision:
         """The precision of its default export, which is the one that it predicts in on a CPU."""
         return "int8" if "fastest" in map(self.pick_precision, self.states) else "float32"

@@ -91,6 +91,8 @@ class Predictions:
     """Unless it is binary, the figures are (threads, classes)."""
     literal: np.ndarray | None = None
     """The sentiment of each thread's words, if the detector has one: (threads, 3)."""
+    token_scores: np.ndarray | None = None
+    """The runner's, until they have picked the sentences to judge."""
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:

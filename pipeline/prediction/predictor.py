@@ -21,7 +21,7 @@ from ...features.text.handcrafted import compute_features, compute_own_features
 from ...features.threads import Thread
 from ..heads.stacker import join_columns
 from .folder import Contents, find_detector, read_detector
-from .long_posts import add_sentences, is_still_cut, isolate_sentences
+from .long_posts import Glance, add_sentences, is_still_cut, isolate_sentences
 from .onnx import NotExportableError
 from .onnx.model_cache import find_model, open_model
 from .onnx.onnx_runner import OnnxRunner
@@ -148,8 +148,13 @@ class Predictor:
         with_vectors: bool = False,
         with_sentences: bool = False,
         obeys_marks: bool = False,
+        is_brief: bool = False,
     ) -> Generator[Predictions, None, None]:
-        """Predict chunk by chunk of raw threads, cleaning the next while this one is encoded."""
+        """Predict chunk by chunk of raw threads, cleaning the next while this one is encoded.
+
+        A brief prediction has the same verdicts. But it judges no sentence that they don't need,
+        and so has no sentiment.
+        """
         self.manifest.task.refuse(["sentences"] * with_sentences)
         # Started here, so that the preparing thread doesn't import while this one does.
         self.runner.start()
@@ -160,8 +165,9 @@ class Predictor:
                     predictions,
                     threads,
                     lambda sentences: self._predict_parts(self._prepare_parts(sentences)[1]),
-                    self.manifest,
-                    for_all=with_sentences,
+                    self._look_over,
+                    self.manifest.judging.long_posts,
+                    "all" if with_sentences else "needed" if is_brief else "long",
                 )
             yield self.obey_marks(predictions) if obeys_marks else predictions
 
@@ -170,9 +176,8 @@ class Predictor:
         noted, judging = self._prepare(threads).noted, self.manifest.judging
         if judging.long_posts:
             for row in np.flatnonzero(noted["cut"]).tolist():
-                if sentences := list(isolate_sentences(threads[row]).values()):
-                    each = list_notes(self._prepare(sentences).noted, len(sentences))
-                    noted["cut"][row] = is_still_cut(threads[row], each)
+                sentences = list(isolate_sentences(threads[row]).values())
+                noted["cut"][row] = is_still_cut(threads[row], self._look_over(sentences))
         if judging.obey_marks and (rows := np.flatnonzero(noted["maybe_marked"]).tolist()):
             (judged,) = self.predict([[threads[row] for row in rows]], obeys_marks=True)
             noted["marked"][rows] = judged.noted["marked"]
@@ -195,6 +200,16 @@ class Predictor:
         """With a pace, each part is prepared only when it is taken."""
         parts = map(self._prepare, self._pace(threads)) if self._pace else [self._prepare(threads)]
         return threads, parts
+
+    def _look_over(self, sentences: Sequence[Thread]) -> list[Glance]:
+        """Give what the tokenizer can tell of sentences, in the first state set's tokens."""
+        glances = []
+        for part in self._prepare_parts(sentences)[1] if sentences else ():
+            name, rows = next(iter(part.framed.items()))
+            n_added = len(self.runner.frame([Thread("", "")])[name][0][-1])
+            lengths = [len(passages[-1]) - n_added for passages in rows]
+            glances += map(Glance, lengths, part.noted["empty"], part.noted["cut"])
+        return glances
 
     def _predict_parts(
         self, parts: Iterable[_Prepared], *, with_vectors: bool = False
@@ -231,15 +246,16 @@ class Predictor:
         return self._decide(outputs, features, with_vectors=with_vectors)
 
     def _decide(self, outputs: Outputs, features: np.ndarray, *, with_vectors: bool) -> Predictions:
-        (heads, vectors), names = outputs, self.manifest.computed_features
+        (heads, vectors, scores), names = outputs, self.manifest.computed_features
         contributions = self.manifest.stacker.explain(join_columns(heads, features, names))
         if adaptation := self.manifest.adaptation:
             assert vectors is not None
             contributions["adaptation"] = vectors @ np.array(adaptation.weights) + adaptation.bias
-        model, task = self.manifest.sentiment, self.manifest.task_name
+        model = self.manifest.sentiment
         literal = model.read(vectors) if model and vectors is not None else None
         threshold, vectors = self.manifest.stacker.threshold, vectors if with_vectors else None
-        return Predictions(contributions, threshold, heads, vectors, task=task, literal=literal)
+        more = {"task": self.manifest.task_name, "literal": literal, "token_scores": scores}
+        return Predictions(contributions, threshold, heads, vectors, **more)
 
     def resolve_states(self) -> dict[str, StateSet]:
         """Give each state set as torch computes it on this machine."""

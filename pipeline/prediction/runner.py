@@ -23,6 +23,8 @@ class Outputs(NamedTuple):
 
     heads: dict[str, np.ndarray]
     vectors: np.ndarray | None
+    token_scores: np.ndarray | None
+    """Those of the manifest's `screening_head`, if it has one."""
 
 
 class Runner(Protocol):

@@ -53,14 +53,14 @@ class TorchRunner:
     ) -> Outputs:
         """Run the heads alone, on the rows at `places` in the states."""
         inputs = {name: Inputs(held, features, responses, places) for name, held in states.items()}
-        predicted = {
-            name: h.predict_with_vectors(inputs[h.options.states]) for name, h in self.heads.items()
-        }
-        heads = {name: probabilities for name, (probabilities, _) in predicted.items()}
+        predicted = {n: h.predict_in_full(inputs[h.options.states]) for n, h in self.heads.items()}
+        heads = {name: probabilities for name, (probabilities, _, _) in predicted.items()}
+        scores = predicted[name][2] if (name := self.manifest.screening_head) else None
         if not with_vectors:
-            return Outputs(heads, None)
+            return Outputs(heads, None, scores)
         frozen = [summarize_states(inputs[n], s) for n, s in self.manifest.states.items()]
-        return Outputs(heads, np.hstack([*frozen, *(own for _, own in predicted.values())]))
+        vectors = np.hstack([*frozen, *(own for _, own, _ in predicted.values())])
+        return Outputs(heads, vectors, scores)
 
     @cached_property
     def engines(self) -> dict[str, Engine]:

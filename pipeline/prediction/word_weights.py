@@ -47,7 +47,7 @@ def weigh_words(predictor: Predictor, threads: Iterable[Thread]) -> Iterator[Wor
         runs = {thread: _cut_runs(thread, sentences[thread]) for thread in shortened}
         logits = dict(zip(asked, whole.logits, strict=True))
         if trials := list(dict.fromkeys(run.without for each in runs.values() for run in each)):
-            (predictions,) = predictor.predict([trials])
+            (predictions,) = predictor.predict([trials], is_brief=True)
             logits |= zip(trials, predictions.logits, strict=True)
         for thread, bare, short in zip(chunk, alone, shortened, strict=True):
             weights = np.zeros(len(words := thread.response.split()))

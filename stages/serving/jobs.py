@@ -114,7 +114,9 @@ def _make_rows(predictor: Predictor, jobs: Sequence[Job]) -> Iterator[Prediction
     posts = (post for job in jobs for post in job.question.posts)
     columns = (post.model_dump(exclude={"id"}, exclude_unset=True) for post in posts)
     for chunk in split_by_size(threads, jobs[0].estimate_work, THREADS_AT_ONCE):
-        (predictions,) = predictor.predict([chunk], with_sentences=sentences, obeys_marks=True)
+        (predictions,) = predictor.predict(
+            [chunk], with_sentences=sentences, obeys_marks=True, is_brief=not sentiment
+        )
         own = list(islice(columns, len(chunk)))
         yield from make_rows(predictor, chunk, predictions, own, **extras)
 

@@ -76,7 +76,7 @@ evaluate:
   resamples: 2000
 
 predict:
-  long_posts: {bonus: 0.0, offset: 1.6, penalty: 2.0}
+  long_posts: {bonus: 0.0, offset: 1.6, penalty: 2.0, candidates: 2}
   obey_marks: true
 
 sentiment:

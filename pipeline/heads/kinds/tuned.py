@@ -23,6 +23,7 @@ from ....features.encoding.forward.weights import load_blocks, load_tunable_conf
 from ....features.encoding.state_set import StateSet
 from ....features.errors import DeadpanError
 from ...shipped import SHIPPED
+from ..contract import SCORED_TOKENS
 from ..folds import Folds
 from ..inputs import Inputs
 from ..nn.frozen_int8 import FrozenInt8
@@ -236,15 +237,17 @@ class TunedHead(NeuralHead[Options]):
         return tokens, counts if options.pooling == "sides" else counts.sum(axis=1)
 
     def logits(self, inputs: Inputs) -> np.ndarray:
-        return self.predict_with_vectors(inputs)[0]
+        return self.predict_in_full(inputs)[0]
 
     @torch.no_grad()
-    def predict_with_vectors(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
+    def predict_in_full(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Run rows of like length together; a row's vector is the last layer's token mean."""
         self.network.eval()
         lengths = inputs.lengths(self.options.passage)
         logits = np.zeros(len(inputs), np.float32)
         vectors = np.zeros((len(inputs), self.shape[0]), np.float32)
+        is_mean = self.options.pooling == "mean"
+        scores = np.zeros((len(inputs), SCORED_TOKENS * is_mean), np.float32)
         order = np.argsort(lengths, kind="stable")
         cuts = np.flatnonzero(np.diff(lengths[order].cumsum() // _TOKENS_AT_ONCE)) + 1
         for batch in np.split(order, cuts):
@@ -254,7 +257,11 @@ class TunedHead(NeuralHead[Options]):
             counts = counts.reshape(len(batch), -1).sum(axis=1)
             sums = np.add.reduceat(tokens.cpu().numpy(), counts.cumsum() - counts)
             vectors[batch] = sums / counts[:, None]
-        return logits, vectors
+            if is_mean:
+                each = self.network.top.score_tokens(tokens).cpu().split(counts.tolist())
+                for row, own in zip(batch, each, strict=True):
+                    scores[row, : len(own)] = own[:SCORED_TOKENS]
+        return logits, vectors, scores
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_changed": None}

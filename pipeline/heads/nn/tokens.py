@@ -104,6 +104,10 @@ class MeanNetwork(nn.Module):
         means = pad(self.standardizer(tokens), mask(lengths)).sum(dim=1) / lengths[:, None]
         return torch.cat([means, features], dim=1) @ self.weights[1:] + self.weights[0]
 
+    def score_tokens(self, tokens: Tensor) -> Tensor:
+        """(tokens, width) -> (tokens,), whose mean is a row's log-odds but for a constant."""
+        return self.standardizer(tokens) @ self.weights[1 : 1 + tokens.shape[1]]
+
 
 class SidesNetwork(nn.Module):
     """Average each side apart, standardise, one linear layer, which starts at zero.

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....features.encoding.state_set import StateSet
+from ...heads.contract import SCORED_TOKENS
 from .encoder_layers import write_linear
 from .graph import FLOAT, FLOAT16, Graph
 from .token_ids import Packed
@@ -82,6 +83,19 @@ class ModelInputs(NamedTuple):
 def write_head(g: Graph, model: Any, reading: ModelInputs) -> str:
     """Return one fold's model's log-odds: (posts,)."""
     return _WRITERS[model.options.kind](g, model, reading)
+
+
+def write_token_scores(g: Graph, model: Any, reading: ModelInputs) -> str:
+    """Return a tuned head's, as `predict_in_full` gives them: (posts, SCORED_TOKENS)."""
+    assert reading.tuned
+    top, (tokens, counts) = model.network.top, reading.states.keep(reading.tuned, ["response"])
+    weights = top.weights[1 : 1 + len(top.standardizer.center)]
+    scores = g.MatMul(_standardize(g, top.standardizer, tokens), weights)
+
+    def fill_up(body: Graph, span: str) -> str:
+        return body.Slice(body.Pad(span, [0, SCORED_TOKENS]), [0], [SCORED_TOKENS])
+
+    return g.Reshape(g.map_spans(scores, counts, fill_up), [-1, SCORED_TOKENS])
 
 
 def _write_ridge(g: Graph, model: Any, reading: ModelInputs) -> str:

@@ -30,7 +30,7 @@ from ..torch_runner import TorchRunner
 from . import TEXT_KINDS, check_encoder
 from .encoder_layers import LayerWriter
 from .graph import FLOAT, Graph
-from .head_networks import GraphStates, ModelInputs, write_head
+from .head_networks import GraphStates, ModelInputs, write_head, write_token_scores
 from .int8_products import Moments, measure_moments
 from .onnx_runner import OnnxRunner
 from .token_ids import Template, check_tokenizer, describe_tokenizer, find_template, write_inputs
@@ -76,7 +76,7 @@ class _ModelWriter:
         features = self._declare_features() if self._has_features() else None
         # As `summarize_states` gives them.
         means = [states.means(layer, ["response"]) for layer in range(len(states.layers))]
-        vectors, heads = [means[-1], g.average(means)], {}
+        vectors, heads, scores = [means[-1], g.average(means)], {}, None
         shape = ("batch", *np.shape(manifest.stacker.base))
         for name, head in self.runner.heads.items():
             if head.options.kind in TEXT_KINDS:
@@ -89,6 +89,8 @@ class _ModelWriter:
             ]
             if tuned := readings[0].tuned:
                 vectors.append(states.average_together(tuned, head.options.sides))
+            if name == manifest.screening_head:
+                scores = write_token_scores(g, head.models[0], readings[0])
             pairs = zip(head.models, readings, strict=True)
             each = np.array([write_head(g, model, reading) for model, reading in pairs])
             odds = [g.average(own.tolist()) for own in np.split(each, head.n_questions)]
@@ -100,6 +102,8 @@ class _ModelWriter:
             if head.options.kind not in TEXT_KINDS:
                 g.add_output(name_head(name), heads[name], *shape)
         g.add_output("vectors", joined, "batch", len(vectors) * self.engine.width)
+        if scores:
+            g.add_output("token_scores", scores, "batch", "places")
 
     def _write_logits(self, odds: str) -> str:
         """Give (posts, classes). Their softmax is what `settle` shows; for multilabel, sigmoid."""

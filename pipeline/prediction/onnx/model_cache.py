@@ -43,8 +43,9 @@ def find_model(contents: Contents, device: str) -> Path | None:
         return None
     # Without the stacker, so that adapting and a new threshold need no new model.
     parts = manifest.model_dump(mode="json", include={"states", "heads", "features", "task_name"})
+    parts |= {"precision": precision, "screening": manifest.screening_head}
     code = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
-    return models_folder() / make_key(parts, precision, contents.weights, code, __version__)
+    return models_folder() / make_key(parts, contents.weights, code, __version__)
 
 
 def _is_cpu(device: str) -> bool:

@@ -81,11 +81,13 @@ class OnnxRunner:
     ) -> Outputs:
         inner = [name for name in self.manifest.heads if name not in self.text_heads]
         wanted = [*map(name_head, inner), *["vectors"] * with_vectors]
+        wanted += ["token_scores"] * bool(self.manifest.screening_head)
         found = self.run_model(framed, {"features": features}, wanted) if wanted else {}
         heads = {name: expit(found[name_head(name)].astype(float)) for name in inner}
         texts = Inputs(HeldStates({}), features, responses, np.arange(len(responses)))
         heads |= {name: head.predict(texts) for name, head in self.text_heads.items()}
-        return Outputs({name: heads[name] for name in self.manifest.heads}, found.get("vectors"))
+        ordered = {name: heads[name] for name in self.manifest.heads}
+        return Outputs(ordered, found.get("vectors"), found.get("token_scores"))
 
     def run_model(
         self, framed: Framed, columns: dict[str, np.ndarray], wanted: list[str]

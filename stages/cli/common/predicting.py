@@ -70,6 +70,8 @@ def _predict(
     compute = Compute.parse({name: flag for name, flag in given.items() if flag}, "the flags")
     kept = prepare_parts(args.parts, args.file) if getattr(args, "parts", None) else None
     how = {"with_sentences": getattr(args, "sentences", False), "obeys_marks": obeys_marks}
+    # A command without this flag gives the sentiment wherever the detector has one.
+    how["is_brief"] = not getattr(args, "sentiment", True)
     return predict_file(predictor, rows, n_rows, args.command, compute, kept, **how)
 
 

@@ -160,3 +160,25 @@ def test_an_int8_product_never_saturates(tmp_path):
     linear.weight[0, ::32], states[0, ::32] = 0.1, 1
     found = multiply_in_int8(keep_rotated, linear, states, tmp_path)
     np.testing.assert_allclose(found, linear(states), atol=0.04)
+
+
+def test_a_long_post_is_judged_by_the_same_few_candidates_whatever_runs_it(fit, encoders):
+    rule = {"offset": 0, "penalty": 0, "candidates": 2}
+    states = STATES | {"max_tokens": 128}
+    folder = fit("tuned", encoders["roberta"], states, {"tuned": {}}, predict={"long_posts": rule})
+    sentences = [" ".join(thread.response.split()[:2]).capitalize() + "!" for thread in THREADS]
+    fitting, cut = (Thread("", " ".join(sentences[:n])) for n in (7, 30))
+    predictor = Predictor(folder, "cpu", {})
+    (brief,) = predictor.predict([[fitting, cut]], is_brief=True)
+    (whole,) = predictor.predict([[fitting, cut]])
+    (exact,) = predictor.with_torch().predict([[fitting, cut]], is_brief=True)
+
+    def list_starts(predictions):
+        return [[sentence["start"] for sentence in post] for post in predictions.sentences]
+
+    assert list(map(len, whole.sentences)) == [7, 30]
+    assert len(brief.sentences[0]) == 2 < len(brief.sentences[1]) < 30
+    assert list_starts(brief)[1][-1] == list_starts(whole)[1][-1]
+    assert list_starts(exact) == list_starts(brief)
+    np.testing.assert_allclose(whole.probabilities, brief.probabilities, atol=1e-6)
+    np.testing.assert_allclose(exact.probabilities, brief.probabilities, atol=1e-4)
