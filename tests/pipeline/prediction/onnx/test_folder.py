@@ -97,6 +97,8 @@ def test_requirements_ask_for_no_version_that_deadpan_does_not(exports, request)
         if wanted.name != "wcwidth":
             least = next(s.version for s in wanted.specifier if s.operator in (">=", "=="))
             assert least in declared[wanted.name], wanted
+        if wanted.name == "onnxruntime":
+            assert wanted.specifier == declared[wanted.name]
 
 
 def test_a_loaded_export_can_be_copied_to_another_process(copy):
