@@ -5,7 +5,7 @@
 Run it on an idle machine. Each system has a process of its own, and a new cache. The posts are
 TweetEval's tweets, and comments from Wikipedia's talk pages, cut into posts of 150 words. A peer's
 error is its log-odds' mean distance from those in float32, as a share of their standard deviation.
-`--growth` also gives the command ten times the posts, and compares its time and memory.
+`--growth` also gives the command up to ten times the posts, and compares its time and memory.
 """
 
 import asyncio
