@@ -5,6 +5,9 @@ tensor leaves the others a level or two. Here those columns stay in float32, as 
 al.'s LLM.int8(), and the rest get one scale a token. No number depends on the batch.
 """
 
+from collections.abc import Callable, Sequence
+from functools import reduce
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -28,24 +31,18 @@ _CALIBRATION = (
 )
 
 
-def split_weight(linear: nn.Linear, magnitudes: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """Return the outlier columns, the other weights' int8 levels and scales, and the float rest."""
-    outliers = magnitudes.topk(min(_N_OUTLIERS, len(magnitudes) // 4)).indices
-    weight = linear.weight.clone()
-    exact = weight[:, outliers].T
-    weight[:, outliers] = 0
-    scales = weight.abs().amax(dim=1).clamp_min(1e-12) / _WEIGHT_LEVELS
-    levels = (weight / scales[:, None]).round().to(torch.int8)
-    # One small float product then adds the outliers, each token's offset, and the bias.
-    rest = torch.cat([exact, (levels.sum(dim=1) * scales)[None], linear.bias[None]])
-    return outliers, levels, scales, rest
-
-
 class Int8Linear:
     """A linear layer in eight bits, given each input column's typical magnitude."""
 
     def __init__(self, linear: nn.Linear, magnitudes: Tensor) -> None:
-        self.outliers, levels, self.scales, self.rest = split_weight(linear, magnitudes)
+        self.outliers = magnitudes.topk(min(_N_OUTLIERS, len(magnitudes) // 4)).indices
+        weight = linear.weight.clone()
+        exact = weight[:, self.outliers].T
+        weight[:, self.outliers] = 0
+        self.scales = weight.abs().amax(dim=1).clamp_min(1e-12) / _WEIGHT_LEVELS
+        levels = (weight / self.scales[:, None]).round().to(torch.int8)
+        # One small float product then adds the outliers, each token's offset, and the bias.
+        self.rest = torch.cat([exact, (levels.sum(dim=1) * self.scales)[None], linear.bias[None]])
         self.packed = torch.ops.onednn.qlinear_prepack(levels, None)
         self.zero_points = torch.zeros(len(levels), dtype=torch.long)
         self.is_ordinary = torch.ones(len(magnitudes)).index_fill_(0, self.outliers, 0)
@@ -68,28 +65,29 @@ class Int8Linear:
 @torch.inference_mode()
 def quantize(forward: PackedPass, tokenizer: Tokenizer) -> None:
     """Replace the products in a pass's layers by eight-bit ones."""
-    squares = measure_inputs(forward, tokenizer)
+    sample = [_frame(tokenizer, text) for text in _CALIBRATION]
+    squares = measure_inputs(forward, sample, lambda inputs: inputs.square().sum(dim=0))
     # In place, so that each float32 weight is freed as it is replaced.
     for block in dict.fromkeys(forward.blocks):
         for name in PRODUCTS:
             linear = getattr(block, name)
-            setattr(block, name, Int8Linear(linear, squares.pop(linear)))
+            setattr(block, name, Int8Linear(linear, reduce(torch.add, squares.pop(linear))))
 
 
-@torch.inference_mode()
-def measure_inputs(forward: PackedPass, tokenizer: Tokenizer) -> dict[nn.Module, Tensor]:
-    """Sum the squares of each product's input columns, over a few ordinary texts."""
-    linears = [getattr(block, name) for block in forward.blocks for name in PRODUCTS]
-    squares = {linear: torch.zeros(linear.in_features) for linear in linears}
+def measure_inputs(
+    forward: PackedPass, sample: Sequence[Passage], measure: Callable[[Tensor], Tensor]
+) -> dict[nn.Module, list[Tensor]]:
+    """Run the sample, and measure each product's inputs: in ALBERT, once for each layer."""
+    seen = {getattr(block, name): [] for block in forward.blocks for name in PRODUCTS}
 
     def observe(linear: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        squares[linear] += inputs[0].square().sum(dim=0)
+        seen[linear].append(measure(inputs[0]))
 
-    hooks = [linear.register_forward_pre_hook(observe) for linear in squares]
-    list(forward([_frame(tokenizer, text) for text in _CALIBRATION]))
+    hooks = [linear.register_forward_pre_hook(observe) for linear in seen]
+    list(forward(sample))
     for hook in hooks:
         hook.remove()
-    return squares
+    return seen
 
 
 def _frame(tokenizer: Tokenizer, text: str) -> Passage:

@@ -14,7 +14,7 @@ import torch
 from scipy.linalg import hadamard
 from torch import Tensor, nn
 
-from ....features.encoding.forward.block import PRODUCTS
+from ....features.encoding.forward.int8 import measure_inputs
 from ....features.encoding.forward.packed import PackedPass
 from ....features.encoding.views import Passage
 from .graph import FLOAT, Graph
@@ -34,15 +34,9 @@ class Moments(NamedTuple):
 
 def measure_moments(forward: PackedPass, sample: Sequence[Passage]) -> dict[nn.Module, Moments]:
     """Run a few ordinary posts, and measure what each product reads."""
-    seen = {getattr(block, name): [] for block in forward.blocks for name in PRODUCTS}
-
-    def observe(linear: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        seen[linear].append(torch.stack([inputs[0].mean(dim=0), inputs[0].square().mean(dim=0)]))
-
-    hooks = [linear.register_forward_pre_hook(observe) for linear in seen]
-    list(forward(sample))
-    for hook in hooks:
-        hook.remove()
+    seen = measure_inputs(
+        forward, sample, lambda rows: torch.stack([rows.mean(dim=0), rows.square().mean(dim=0)])
+    )
     return {linear: Moments(*torch.stack(each).mean(dim=0)) for linear, each in seen.items()}
 
 
