@@ -137,11 +137,12 @@ class Manifest(Settings):
         """Name the head whose tokens' scores pick a long post's candidates, if any are picked."""
         if not (self.judging.long_posts and self.judging.long_posts.candidates):
             return None
-        wanted = {"kind": "tuned", "pooling": "mean", "sides": ["response"]}
-        fitting = (
-            n for n, head in self.heads.items() if wanted == {k: head.get(k) for k in wanted}
-        )
-        return next(fitting, None)
+        for name, head in self.heads.items():
+            is_mean = head.get("kind") == "tuned" and head.get("pooling") == "mean"
+            # `sides` is a list once it has been stored.
+            if is_mean and tuple(head.get("sides", ())) == ("response",):
+                return name
+        return None
 
     @property
     def export_precision(self) -> ExportPrecision:

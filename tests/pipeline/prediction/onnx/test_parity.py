@@ -182,3 +182,17 @@ def test_a_long_post_is_judged_by_the_same_few_candidates_whatever_runs_it(fit, 
     assert list_starts(exact) == list_starts(brief)
     np.testing.assert_allclose(whole.probabilities, brief.probabilities, atol=1e-6)
     np.testing.assert_allclose(exact.probabilities, brief.probabilities, atol=1e-4)
+
+
+def test_a_detector_picks_candidates_before_it_is_saved_too(encoders):
+    head = {"depth": 1, "epochs": 1, "precision": "float32"}
+    params = {
+        "states": {"roberta-base": {"encoder": encoders["roberta"], **STATES}},
+        "heads": {"tuned": head},
+        "split": {"folds": 3},
+        "predict": {"long_posts": {"candidates": 2}},
+    }
+    detector = Detector.fit(SHORT, [t.label for t in THREADS], preset="tuned", params=params)
+    post = Thread("", " ".join(f"{t.response.split()[0].capitalize()}!" for t in THREADS[:7]))
+    (brief,) = detector._predictor.predict([[post]], is_brief=True)
+    assert len(brief.sentences[0]) == 2
